@@ -1,0 +1,4 @@
+//! Decides. Everything here is a pure function of its arguments.
+
+pub mod lint;
+pub mod placement;
