@@ -1,0 +1,86 @@
+//! Turns a cluster's description into files and processes.
+
+use std::fs;
+use std::path::PathBuf;
+use std::process::Command;
+
+use anyhow::Result;
+
+use super::node::Node;
+use super::settings::{self, CONTROLLER_ID, Properties};
+use super::{BrokerNode, ClusterBuilder, Endpoint};
+use crate::java::{self, Classpath};
+use crate::{BrokerId, Jit, Ports, Scratch};
+
+pub(super) struct Launcher {
+    pub(super) spec: ClusterBuilder,
+    pub(super) scratch: Scratch,
+    classpath: Classpath,
+    /// KRaft needs it up front. ZooKeeper makes its own.
+    kraft_cluster_id: String,
+    controller_port: u16,
+    ports: Ports,
+}
+
+impl Launcher {
+    pub(super) fn new(spec: ClusterBuilder) -> Result<Self> {
+        let classpath = spec.version.classpath()?;
+        let ports = Ports::reserve()?;
+        // 16 bytes in Base64, whose last digit holds only two bits.
+        let kraft_cluster_id = std::iter::repeat_with(fastrand::alphanumeric).take(21).chain(['A']).collect();
+        Ok(Self { spec, scratch: Scratch::new()?, classpath, kraft_cluster_id, controller_port: ports.take()?, ports })
+    }
+
+    pub(super) fn controller(&self) -> Result<Node> {
+        let (port, data) = (self.controller_port, self.path(CONTROLLER_ID, "data"));
+        if self.spec.version.uses_zookeeper() {
+            self.configure(CONTROLLER_ID, &settings::zookeeper(port, &data))?;
+            return self.node(CONTROLLER_ID, "org.apache.zookeeper.server.ZooKeeperServerMain", port);
+        }
+        self.configure(CONTROLLER_ID, &settings::kraft_controller(&self.spec, port, &data))?;
+        let mut format = self.java(&self.classpath, Jit::Quick)?;
+        format.args(["kafka.tools.StorageTool", "format", "--cluster-id", &self.kraft_cluster_id, "--config"]);
+        java::run(format.arg(self.path(CONTROLLER_ID, "properties")))?;
+        self.node(CONTROLLER_ID, "kafka.Kafka", port)
+    }
+
+    pub(super) fn broker(&self, id: BrokerId, rack: Option<&str>) -> Result<BrokerNode> {
+        let mut endpoints = Vec::new();
+        for listener in &self.spec.listeners {
+            let port = self.ports.take()?;
+            let advertised = format!("{}:{port}", listener.advertised_host);
+            endpoints.push(Endpoint { listener: listener.name.clone(), port, advertised });
+        }
+        let data = self.path(id, "data");
+        self.configure(id, &settings::broker(&self.spec, self.controller_port, id, rack, &endpoints, &data))?;
+        if !self.spec.version.uses_zookeeper() {
+            // All that formatting gives a broker, without the cost of a JVM.
+            fs::create_dir(&data)?;
+            let identity = format!("version=1\ncluster.id={}\nnode.id={id}\n", self.kraft_cluster_id);
+            fs::write(data.join("meta.properties"), identity)?;
+        }
+        Ok(BrokerNode { node: self.node(id, "kafka.Kafka", endpoints[0].port)?, endpoints })
+    }
+
+    /// A JVM that ends with the cluster and keeps its temporary files in the cluster's folder.
+    pub(super) fn java(&self, classpath: &Classpath, jit: Jit) -> Result<Command> {
+        let mut java = classpath.java(jit)?;
+        java.arg(format!("-Djava.io.tmpdir={}", self.scratch.path().display())).args(&self.spec.jvm_options);
+        self.scratch.adopt(&mut java);
+        Ok(java)
+    }
+
+    pub(super) fn path(&self, node: BrokerId, extension: &str) -> PathBuf {
+        self.scratch.path().join(format!("{node}.{extension}"))
+    }
+
+    fn configure(&self, node: BrokerId, properties: &Properties) -> Result<()> {
+        Ok(fs::write(self.path(node, "properties"), properties.to_string())?)
+    }
+
+    fn node(&self, id: BrokerId, main_class: &str, port: u16) -> Result<Node> {
+        let mut java = self.java(&self.classpath, self.spec.jit)?;
+        java.arg(main_class).arg(self.path(id, "properties"));
+        Node::launch(java, port, self.path(id, "log"))
+    }
+}
