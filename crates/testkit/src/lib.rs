@@ -26,6 +26,8 @@
 //! | choose a version, racks, settings or listeners | [`ClusterBuilder`] |
 //! | kill, restart or add a node; run Kafka's own tools | [`Cluster`] |
 //! | set up or inspect topics, configs, moves, ACLs, groups and records | [`Oracle`] |
+//! | slow, count, hide or break requests | [`Cluster::proxy`], [`Rule`] |
+//! | run the `retopic` binary, and signal it | [`Run`] |
 //! | run another server or Java program that must not be left behind | [`Scratch`], [`java`] |
 
 mod cache;
@@ -33,6 +35,8 @@ mod cluster;
 pub mod java;
 mod oracle;
 mod ports;
+mod proxy;
+mod run;
 mod scratch;
 mod wait;
 
@@ -44,6 +48,8 @@ pub use oracle::{
     Writer,
 };
 pub use ports::Ports;
+pub use proxy::{ApiKey, Fault, Fired, Proxy, Request, Rule, Traffic};
+pub use run::{Outcome, Run, Running, Signal, Signals};
 pub use scratch::Scratch;
 pub use wait::wait_for;
 

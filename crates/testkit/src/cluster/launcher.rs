@@ -8,13 +8,15 @@ use anyhow::Result;
 
 use super::node::Node;
 use super::settings::{self, CONTROLLER_ID, Properties};
-use super::{BrokerNode, ClusterBuilder, Endpoint};
+use super::{BrokerNode, ClusterBuilder, Endpoint, Listener};
 use crate::java::{self, Classpath};
+use crate::proxy::{ProxyServer, Route};
 use crate::{BrokerId, Jit, Ports, Scratch};
 
 pub(super) struct Launcher {
     pub(super) spec: ClusterBuilder,
     pub(super) scratch: Scratch,
+    pub(super) proxy: ProxyServer,
     classpath: Classpath,
     /// KRaft needs it up front. ZooKeeper makes its own.
     kraft_cluster_id: String,
@@ -28,7 +30,15 @@ impl Launcher {
         let ports = Ports::reserve()?;
         // 16 bytes in Base64, whose last digit holds only two bits.
         let kraft_cluster_id = std::iter::repeat_with(fastrand::alphanumeric).take(21).chain(['A']).collect();
-        Ok(Self { spec, scratch: Scratch::new()?, classpath, kraft_cluster_id, controller_port: ports.take()?, ports })
+        Ok(Self {
+            spec,
+            scratch: Scratch::new()?,
+            proxy: ProxyServer::default(),
+            classpath,
+            kraft_cluster_id,
+            controller_port: ports.take()?,
+            ports,
+        })
     }
 
     pub(super) fn controller(&self) -> Result<Node> {
@@ -45,12 +55,8 @@ impl Launcher {
     }
 
     pub(super) fn broker(&self, id: BrokerId, rack: Option<&str>) -> Result<BrokerNode> {
-        let mut endpoints = Vec::new();
-        for listener in &self.spec.listeners {
-            let port = self.ports.take()?;
-            let advertised = format!("{}:{port}", listener.advertised_host);
-            endpoints.push(Endpoint { listener: listener.name.clone(), port, advertised });
-        }
+        let endpoints =
+            self.spec.listeners.iter().map(|listener| self.endpoint(id, listener)).collect::<Result<Vec<_>>>()?;
         let data = self.path(id, "data");
         self.configure(id, &settings::broker(&self.spec, self.controller_port, id, rack, &endpoints, &data))?;
         if !self.spec.version.uses_zookeeper() {
@@ -72,6 +78,18 @@ impl Launcher {
 
     pub(super) fn path(&self, node: BrokerId, extension: &str) -> PathBuf {
         self.scratch.path().join(format!("{node}.{extension}"))
+    }
+
+    fn endpoint(&self, broker: BrokerId, listener: &Listener) -> Result<Endpoint> {
+        let port = self.ports.take()?;
+        let public_port = if listener.proxy.is_some() { self.ports.take()? } else { port };
+        let route = listener.proxy.map(|visibility| Route { broker, broker_port: port, visibility });
+        Ok(Endpoint {
+            listener: listener.name.clone(),
+            port,
+            advertised: format!("{}:{public_port}", listener.advertised_host),
+            _proxy_port: route.map(|route| self.proxy.open(public_port, route)).transpose()?,
+        })
     }
 
     fn configure(&self, node: BrokerId, properties: &Properties) -> Result<()> {

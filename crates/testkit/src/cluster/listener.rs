@@ -1,3 +1,5 @@
+use crate::proxy::Visibility;
+
 #[derive(Clone, Copy, Debug, PartialEq, Eq, strum::Display)]
 #[strum(serialize_all = "SCREAMING_SNAKE_CASE")]
 pub enum SecurityProtocol {
@@ -13,17 +15,34 @@ pub struct Listener {
     pub(super) name: String,
     pub(super) protocol: SecurityProtocol,
     pub(super) advertised_host: String,
+    /// `None` if clients reach the brokers directly.
+    pub(super) proxy: Option<Visibility>,
     pub(super) settings: Vec<(String, String)>,
 }
 
 impl Listener {
     pub fn new(name: &str, protocol: SecurityProtocol) -> Self {
-        Self { name: name.to_uppercase(), protocol, advertised_host: "127.0.0.1".into(), settings: Vec::new() }
+        Self {
+            name: name.to_uppercase(),
+            protocol,
+            advertised_host: "127.0.0.1".into(),
+            proxy: None,
+            settings: Vec::new(),
+        }
     }
 
     /// Sets `listener.name.<name>.<key>` on every broker.
     pub fn setting(mut self, key: &str, value: impl ToString) -> Self {
         self.settings.push((format!("listener.name.{}.{key}", self.name.to_lowercase()), value.to_string()));
+        self
+    }
+
+    /// Sends its clients through the cluster's proxy. Under TLS the proxy can only add latency and count round trips.
+    pub fn behind_proxy(mut self) -> Self {
+        self.proxy = Some(match self.protocol {
+            SecurityProtocol::Plaintext | SecurityProtocol::SaslPlaintext => Visibility::Frames,
+            SecurityProtocol::Ssl | SecurityProtocol::SaslSsl => Visibility::Encrypted,
+        });
         self
     }
 

@@ -23,10 +23,12 @@ use self::node::Node;
 pub use self::tool::Tool;
 pub use self::version::KafkaVersion;
 use crate::java::{self, Classpath};
-use crate::{BrokerId, Jit, Oracle, Scratch, wait_for};
+use crate::proxy::ProxyPort;
+use crate::{BrokerId, Jit, Oracle, Proxy, Scratch, wait_for};
 
 /// The listener of the oracle and of replication.
 const PLAINTEXT: &str = "PLAINTEXT";
+const PROXIED: &str = "PROXIED";
 
 pub struct Cluster {
     oracle: Oracle,
@@ -49,6 +51,7 @@ struct Endpoint {
     listener: String,
     port: u16,
     advertised: String,
+    _proxy_port: Option<ProxyPort>,
 }
 
 impl Cluster {
@@ -58,6 +61,7 @@ impl Cluster {
 
     fn start(mut spec: ClusterBuilder) -> Result<Self> {
         spec.listeners.insert(0, Listener::new(PLAINTEXT, SecurityProtocol::Plaintext));
+        spec.listeners.push(Listener::new(PROXIED, SecurityProtocol::Plaintext).behind_proxy());
         let oracle_classpath = Classpath::of_program("oracle")?;
         let launcher = Launcher::new(spec)?;
         let controller = launcher.controller()?;
@@ -79,6 +83,11 @@ impl Cluster {
 
     pub fn oracle(&self) -> &Oracle {
         &self.oracle
+    }
+
+    /// The fault proxy, for one caller at a time: this waits until the last one has dropped it.
+    pub fn proxy(&self) -> Proxy<'_> {
+        self.launcher.proxy.take_turn(self.listener_bootstrap(PROXIED))
     }
 
     /// The plaintext address of every broker, dead ones included, joined by commas.
