@@ -16,7 +16,7 @@ impl Manifest {
         &self,
         existing: impl IntoIterator<Item = &'a TopicName>,
     ) -> Result<Vec<TopicSpec>, Vec<Finding>> {
-        let mut matcher = Matcher::new(&self.patterns).map_err(|finding| vec![finding])?;
+        let mut matcher = Matcher::new(&self.patterns)?;
         let mut topics = self.topics.clone();
         for topic in topics.iter_mut().filter(|topic| !topic.name.is_internal()) {
             let matched = matcher.layer(&topic.name, &topic.settings).map(|layer| &layer.settings);
@@ -71,10 +71,10 @@ struct Matcher<'a> {
 }
 
 impl<'a> Matcher<'a> {
-    fn new(patterns: &'a [PatternSpec]) -> Result<Self, Finding> {
+    fn new(patterns: &'a [PatternSpec]) -> Result<Self, Vec<Finding>> {
         let globs: Result<Vec<Glob>, _> = patterns.iter().map(|pattern| Glob::new(pattern.glob.as_str())).collect();
         let globs = globs.and_then(GlobSet::new).map_err(|_| {
-            Finding::error(input::TOO_LARGE, format!("{} `match` patterns are too many to combine", patterns.len()))
+            vec![Finding::error(input::TOO_LARGE, format!("{} `match` patterns are too many", patterns.len()))]
         })?;
         Ok(Self { patterns, globs, layers: HashMap::new(), conflicts: BTreeMap::new() })
     }

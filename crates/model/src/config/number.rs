@@ -20,7 +20,8 @@ fn scaled(typed: &str, factor: i128) -> Option<Result<i128, String>> {
     }
     let fraction = fraction.trim_end_matches('0');
     let mut digits = whole.chars().filter(|c| *c != '_').chain(fraction.chars());
-    let number = digits.try_fold(0i128, |sum, c| Some(sum.saturating_mul(10).saturating_add(c.to_digit(10)?.into())))?;
+    let number =
+        digits.try_fold(0i128, |sum, c| Some(sum.saturating_mul(10).saturating_add(c.to_digit(10)?.into())))?;
     if whole.len() > 1 && whole.starts_with('0') {
         return Some(Err(format!("`{typed}` starts with 0, which some YAML readers take for octal; drop the 0")));
     }

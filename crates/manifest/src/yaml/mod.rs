@@ -1,0 +1,57 @@
+//! YAML and JSON as a tree that remembers where each value stands.
+//!
+//! Scalars stay text until a field says what they are, so `1e10`, `no` and 64-bit numbers arrive as they were typed.
+
+mod parse;
+
+use std::rc::Rc;
+
+use retopic_model::Span;
+
+pub(crate) use self::parse::documents;
+
+/// Cheap to clone, which is all that an alias does.
+#[derive(Clone, Debug)]
+pub(crate) struct Node {
+    pub(crate) span: Span,
+    pub(crate) value: Value,
+}
+
+#[derive(Clone, Debug)]
+pub(crate) enum Value {
+    Null,
+    Text(Rc<str>),
+    List(Rc<[Node]>),
+    /// With distinct keys, and merge keys resolved.
+    Map(Rc<[Entry]>),
+}
+
+#[derive(Clone, Debug)]
+pub(crate) struct Entry {
+    pub(crate) key: Rc<str>,
+    pub(crate) key_span: Span,
+    pub(crate) node: Node,
+}
+
+impl Node {
+    pub(crate) fn text(&self) -> Option<&str> {
+        if let Value::Text(text) = &self.value { Some(text) } else { None }
+    }
+
+    pub(crate) fn entries(&self) -> &[Entry] {
+        if let Value::Map(entries) = &self.value { entries } else { &[] }
+    }
+
+    /// Field names are read in any letter case.
+    pub(crate) fn entry(&self, key: &str) -> Option<&Entry> {
+        self.entries().iter().find(|entry| entry.key.eq_ignore_ascii_case(key))
+    }
+
+    pub(crate) fn get(&self, key: &str) -> Option<&Node> {
+        self.entry(key).map(|entry| &entry.node)
+    }
+
+    pub(crate) fn is_null(&self) -> bool {
+        matches!(self.value, Value::Null)
+    }
+}
