@@ -158,6 +158,17 @@ impl<'a> Brokers<'a> {
         (0..seats.len()).filter(|&at| self.racked && self[seats[at]].broker.rack.is_some() && is_first(at)).count()
     }
 
+    /// Whether a rack with a usable broker holds none of these.
+    pub(super) fn has_rack_to_reach(&self, seats: &[BrokerIndex]) -> bool {
+        self.racks().any(|(rack, usable)| !usable.is_empty() && self.in_rack(seats, rack) == 0)
+    }
+
+    /// Whether these brokers are spread over racks as well as the cluster allows.
+    pub(super) fn is_spread(&self, seats: &[BrokerIndex]) -> bool {
+        let most = seats.iter().map(|&broker| self.in_rack(seats, self[broker].rack)).max().unwrap_or(0);
+        most <= 1 || (!self.has_rack_to_reach(seats) && most <= self.rack_cap(seats.len(), &[]))
+    }
+
     /// The most replicas of one partition that a rack may hold: the fewest that let all of them find a broker.
     pub(super) fn rack_cap(&self, factor: usize, barred: &[BrokerIndex]) -> usize {
         let seats_under = |cap: usize| -> usize {

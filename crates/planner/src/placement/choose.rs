@@ -100,7 +100,7 @@ impl<'a> Choice<'a> {
                 }
             }
         }
-        (home.iter().copied().filter(|broker| kept.contains(broker)).collect(), cap)
+        (self.row.in_present_order(kept), cap)
     }
 
     /// The broker for one more replica: in a new rack while there is one, and with disk to spare if any has it.

@@ -33,6 +33,12 @@ impl Row<'_> {
         self.seats.iter().copied().filter(|broker| !self.home.contains(broker))
     }
 
+    /// Replicas that stay keep their order, and copies come last.
+    pub(super) fn in_present_order(&self, mut seats: Seats) -> Seats {
+        seats.sort_by_key(|broker| self.home.iter().position(|it| it == broker).unwrap_or(usize::MAX));
+        seats
+    }
+
     pub(super) fn tie_break(&self, broker: BrokerIndex) -> u32 {
         mix(u64::from(self.seed) << 32 | u64::from(broker.0))
     }
@@ -163,7 +169,8 @@ impl<'a> Layout<'a> {
 
     /// Makes one of a row's brokers its preferred leader.
     pub(super) fn promote(&mut self, index: usize, leader: BrokerIndex) {
-        let mut seats = self.rows[index].seats.clone();
+        let row = &self.rows[index];
+        let mut seats = row.in_present_order(row.seats.clone());
         seats.sort_by_key(|&broker| broker != leader);
         self.assign(index, seats);
     }

@@ -48,6 +48,14 @@ pub(super) fn appoint(layout: &mut Layout, topics: impl Iterator<Item = TopicInd
     }
 }
 
+/// Evens the leaders of the whole cluster by reordering these rows.
+pub(super) fn even(layout: &mut Layout, rows: &[usize]) {
+    let led_by_usable = |&row: &usize| layout.brokers.is_usable(layout.rows[row].seats[0]);
+    let rows: Vec<usize> = rows.iter().copied().filter(led_by_usable).collect();
+    let level = layout.brokers.each(|broker| u64::from(layout.load[broker].leaders));
+    HandOvers::new(layout, &rows).even(level, 1);
+}
+
 /// The brokers of a row that may be made its leader.
 fn candidates(layout: &Layout, index: usize) -> Seats {
     let (brokers, row) = (layout.brokers, &layout.rows[index]);

@@ -10,16 +10,21 @@
 //! even replicas of the topic, even replica counts, even leaders. A hash breaks ties, so input order never matters.
 //!
 //! A `Layout` holds the load. `choose` finds the best brokers for one partition given all the others, and `batch`
-//! applies it to many, largest first. `leaders` then reorders. The weak case is unequal racks: with as many replicas
-//! as racks, the smallest rack's brokers carry more than the others, and nothing can be done about it.
+//! applies it to many, largest first. `level` moves replicas from full brokers to empty ones, and `leaders` reorders.
+//! The weak case is unequal racks: with as many replicas as racks, the smallest rack's brokers carry more than the
+//! others, and nothing can be done about it.
 
+mod band;
 mod batch;
 mod brokers;
 mod choose;
 mod disks;
 mod layout;
 mod leaders;
+mod level;
+mod rebalance;
 mod refusal;
+mod shelves;
 
 use std::collections::BTreeSet;
 
@@ -29,6 +34,7 @@ use retopic_model::{BrokerId, Finding, Move, Replicas, Snapshot, TopicName};
 use batch::Job;
 use brokers::Brokers;
 use layout::Layout;
+pub use rebalance::{Goal, Rebalanced, rebalance};
 
 /// Signed, and wide enough that no sum of sizes from an edited snapshot overflows.
 type Bytes = i128;
