@@ -1,0 +1,75 @@
+//! Writes one uncompressed batch, outside any transaction.
+
+use bytes::{BufMut, Bytes};
+
+use super::{CHECKED_FROM, CRC_AT, FORMAT, HEADER_BYTES, PREFIX_BYTES, checksum, varint};
+
+pub struct BatchBuilder {
+    /// Starts with room for the header.
+    bytes: Vec<u8>,
+    count: i32,
+    base_timestamp_ms: i64,
+    max_timestamp_ms: i64,
+}
+
+impl Default for BatchBuilder {
+    fn default() -> Self {
+        Self::new()
+    }
+}
+
+impl BatchBuilder {
+    pub fn new() -> Self {
+        Self { bytes: vec![0; HEADER_BYTES], count: 0, base_timestamp_ms: -1, max_timestamp_ms: -1 }
+    }
+
+    pub fn count(&self) -> i32 {
+        self.count
+    }
+
+    /// The bytes so far, header included.
+    pub fn size(&self) -> usize {
+        self.bytes.len()
+    }
+
+    pub fn push(&mut self, timestamp_ms: i64, key: Option<&[u8]>, value: Option<&[u8]>) {
+        const ATTRIBUTES: u8 = 0;
+        const HEADER_COUNT: u8 = 0;
+        if self.count == 0 {
+            self.base_timestamp_ms = timestamp_ms;
+        }
+        self.max_timestamp_ms = self.max_timestamp_ms.max(timestamp_ms);
+        let (time_delta, offset_delta) = (timestamp_ms.wrapping_sub(self.base_timestamp_ms), i64::from(self.count));
+        let deltas = varint::size(time_delta) + varint::size(offset_delta);
+        let length = 1 + deltas + varint::size_of_bytes(key) + varint::size_of_bytes(value) + 1;
+        varint::put(&mut self.bytes, length as i64);
+        self.bytes.push(ATTRIBUTES);
+        varint::put(&mut self.bytes, time_delta);
+        varint::put(&mut self.bytes, offset_delta);
+        varint::put_bytes(&mut self.bytes, key);
+        varint::put_bytes(&mut self.bytes, value);
+        self.bytes.push(HEADER_COUNT);
+        self.count += 1;
+    }
+
+    pub fn finish(mut self) -> Bytes {
+        let length = (self.bytes.len() - PREFIX_BYTES) as i32;
+        let mut header = &mut self.bytes[..HEADER_BYTES];
+        header.put_i64(0); // the broker assigns the base offset
+        header.put_i32(length);
+        header.put_i32(-1); // and the leader epoch
+        header.put_u8(FORMAT);
+        header.put_u32(0); // the checksum, filled in below
+        header.put_i16(0); // attributes
+        header.put_i32(self.count - 1);
+        header.put_i64(self.base_timestamp_ms);
+        header.put_i64(self.max_timestamp_ms);
+        header.put_i64(-1); // no producer id,
+        header.put_i16(-1); // epoch
+        header.put_i32(-1); // or sequence
+        header.put_i32(self.count);
+        let crc = checksum(&self.bytes);
+        self.bytes[CRC_AT..CHECKED_FROM].copy_from_slice(&crc.to_be_bytes());
+        self.bytes.into()
+    }
+}
