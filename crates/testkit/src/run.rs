@@ -31,11 +31,16 @@ pub struct Run {
 impl Run {
     pub fn new(program: impl AsRef<OsStr>) -> Self {
         let mut command = Command::new(program);
+        Self::isolate(&mut command);
+        Self { command, stdin: Vec::new(), deadline: DEFAULT_DEADLINE, signals: Signals::default() }
+    }
+
+    /// Keeps the caller's settings, which may name a real cluster, and any cloud's metadata service from `command`.
+    pub fn isolate(command: &mut Command) {
         for (name, _) in env::vars_os().filter(|(name, _)| name.as_encoded_bytes().starts_with(b"RETOPIC_")) {
             command.env_remove(name);
         }
         command.env("AWS_EC2_METADATA_DISABLED", "true");
-        Self { command, stdin: Vec::new(), deadline: DEFAULT_DEADLINE, signals: Signals::default() }
     }
 
     pub fn arg(mut self, argument: impl AsRef<OsStr>) -> Self {

@@ -7,6 +7,7 @@ import java.util.List;
 import java.util.concurrent.ExecutionException;
 import org.apache.kafka.clients.admin.Admin;
 import org.apache.kafka.clients.admin.DescribeFeaturesOptions;
+import org.apache.kafka.clients.admin.FeatureMetadata;
 import org.apache.kafka.common.Node;
 import org.apache.kafka.common.errors.TimeoutException;
 import org.apache.kafka.common.errors.UnsupportedVersionException;
@@ -66,7 +67,8 @@ record Brokers(Admin admin) {
     private boolean trails(int broker, long offset) throws ExecutionException, InterruptedException {
         DescribeFeaturesOptions options = new DescribeFeaturesOptions().nodeId(broker).timeoutMs(ANSWER_TIMEOUT_MS);
         try {
-            return admin.describeFeatures(options).featureMetadata().get().finalizedFeaturesEpoch().orElse(-1L) < offset;
+            FeatureMetadata features = admin.describeFeatures(options).featureMetadata().get();
+            return features.finalizedFeaturesEpoch().orElse(-1L) < offset;
         } catch (ExecutionException failure) {
             if (!(failure.getCause() instanceof TimeoutException)) {
                 throw failure;

@@ -112,7 +112,8 @@ final class Clients {
     }
 
     private static void readAs(Visitor visitor) throws IOException, TimeoutException {
-        try (KafkaConsumer<String, byte[]> consumer = member(visitor.bootstrap(), visitor.settings(), visitor.group())) {
+        try (KafkaConsumer<String, byte[]> consumer =
+                 member(visitor.bootstrap(), visitor.settings(), visitor.group())) {
             consumer.subscribe(List.of(visitor.topic()));
             if (consumer.poll(READ_TIMEOUT).isEmpty()) {
                 throw new TimeoutException("no record to read in " + visitor.topic());

@@ -38,11 +38,16 @@ record Configs(Admin admin) {
         return byName;
     }
 
+    /** A null value removes its key. */
+    static List<AlterConfigOp> toOperations(Map<String, String> changes) {
+        List<AlterConfigOp> operations = new ArrayList<>();
+        changes.forEach((key, value) ->
+            operations.add(new AlterConfigOp(new ConfigEntry(key, value), value == null ? OpType.DELETE : OpType.SET)));
+        return operations;
+    }
+
     private void alter(Alteration alteration) throws ExecutionException, InterruptedException {
-        List<AlterConfigOp> changes = new ArrayList<>();
-        alteration.changes().forEach((key, value) ->
-            changes.add(new AlterConfigOp(new ConfigEntry(key, value), value == null ? OpType.DELETE : OpType.SET)));
         ConfigResource resource = new ConfigResource(alteration.type(), alteration.name());
-        admin.incrementalAlterConfigs(Map.of(resource, changes)).all().get();
+        admin.incrementalAlterConfigs(Map.of(resource, toOperations(alteration.changes()))).all().get();
     }
 }

@@ -52,8 +52,8 @@ record Moves(Admin admin) {
     private List<Reassignment> running() throws ExecutionException, InterruptedException {
         List<Reassignment> running = new ArrayList<>();
         admin.listPartitionReassignments().reassignments().get().forEach((partition, move) -> running.add(
-            new Reassignment(
-                partition.topic(), partition.partition(), move.replicas(), move.addingReplicas(), move.removingReplicas())));
+            new Reassignment(partition.topic(), partition.partition(),
+                move.replicas(), move.addingReplicas(), move.removingReplicas())));
         return running;
     }
 }

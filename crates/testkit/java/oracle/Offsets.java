@@ -23,8 +23,9 @@ record Offsets(Admin admin) {
 
     private List<Long> ends(String topic) throws ExecutionException, InterruptedException {
         List<TopicPartition> partitions = new Topics(admin).partitions(List.of(topic));
-        Map<TopicPartition, ListOffsetsResultInfo> ends = admin.listOffsets(
-            partitions.stream().collect(Collectors.toMap(partition -> partition, any -> OffsetSpec.latest()))).all().get();
+        Map<TopicPartition, OffsetSpec> latest =
+            partitions.stream().collect(Collectors.toMap(partition -> partition, any -> OffsetSpec.latest()));
+        Map<TopicPartition, ListOffsetsResultInfo> ends = admin.listOffsets(latest).all().get();
         return partitions.stream().map(partition -> ends.get(partition).offset()).toList();
     }
 

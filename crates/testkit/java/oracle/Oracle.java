@@ -34,6 +34,7 @@ public final class Oracle {
         new Moves(admin).register(operations);
         new Acls(admin).register(operations);
         new Offsets(admin).register(operations);
+        new Floor(admin).register(operations);
         new Clients(bootstrap).register(operations);
         serve(operations);
     }

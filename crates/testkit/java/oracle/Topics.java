@@ -24,8 +24,8 @@ import org.apache.kafka.common.errors.UnknownTopicOrPartitionException;
 
 /** Creates, deletes and describes topics. */
 record Topics(Admin admin) {
-    private record Wanted(
-        String name, int partitions, Short factor, List<List<Integer>> assignment, Map<String, String> configs) {
+    record Wanted(
+        String name, int partitions, short factor, List<List<Integer>> assignment, Map<String, String> configs) {
         NewTopic toNewTopic() {
             if (assignment == null) {
                 return new NewTopic(name, partitions, factor).configs(configs);
@@ -87,7 +87,8 @@ record Topics(Admin admin) {
 
     List<TopicPartition> partitions(List<String> names) throws ExecutionException, InterruptedException {
         return admin.describeTopics(names).allTopicNames().get().values().stream()
-            .flatMap(topic -> topic.partitions().stream().map(info -> new TopicPartition(topic.name(), info.partition())))
+            .flatMap(topic -> topic.partitions().stream()
+                .map(info -> new TopicPartition(topic.name(), info.partition())))
             .toList();
     }
 

@@ -1,6 +1,6 @@
 use anyhow::Result;
 
-use super::{Cluster, KafkaVersion, Listener};
+use super::{Cluster, KafkaVersion, Listener, class_archive};
 use crate::{BrokerId, Jit};
 
 /// Describes a cluster. The default is Kafka 4.4 with three brokers in racks `a`, `b` and `c`.
@@ -87,6 +87,7 @@ impl ClusterBuilder {
 
     /// Returns when every broker serves clients.
     pub fn start(self) -> Result<Cluster> {
-        Cluster::start(self)
+        let archive = (self.jit == Jit::Quick).then(class_archive::ensure).transpose()?;
+        Cluster::start(self, archive)
     }
 }

@@ -8,7 +8,7 @@ use anyhow::Result;
 
 use super::node::Node;
 use super::settings::{self, CONTROLLER_ID, Properties};
-use super::{BrokerNode, ClusterBuilder, Endpoint, Listener};
+use super::{BrokerNode, ClusterBuilder, Endpoint, Listener, class_archive};
 use crate::java::{self, Classpath};
 use crate::proxy::{ProxyServer, Route};
 use crate::{BrokerId, Jit, Ports, Scratch};
@@ -18,6 +18,7 @@ pub(super) struct Launcher {
     pub(super) scratch: Scratch,
     pub(super) proxy: ProxyServer,
     classpath: Classpath,
+    class_archive: Option<PathBuf>,
     /// KRaft needs it up front. ZooKeeper makes its own.
     kraft_cluster_id: String,
     controller_port: u16,
@@ -25,7 +26,7 @@ pub(super) struct Launcher {
 }
 
 impl Launcher {
-    pub(super) fn new(spec: ClusterBuilder) -> Result<Self> {
+    pub(super) fn new(spec: ClusterBuilder, class_archive: Option<PathBuf>) -> Result<Self> {
         let classpath = spec.version.classpath()?;
         let ports = Ports::reserve()?;
         // 16 bytes in Base64, whose last digit holds only two bits.
@@ -35,6 +36,7 @@ impl Launcher {
             scratch: Scratch::new()?,
             proxy: ProxyServer::default(),
             classpath,
+            class_archive,
             kraft_cluster_id,
             controller_port: ports.take()?,
             ports,
@@ -72,6 +74,7 @@ impl Launcher {
     pub(super) fn java(&self, classpath: &Classpath, jit: Jit) -> Result<Command> {
         let mut java = classpath.java(jit)?;
         java.arg(format!("-Djava.io.tmpdir={}", self.scratch.path().display())).args(&self.spec.jvm_options);
+        java.args(self.class_archive.as_deref().map(class_archive::option));
         self.scratch.adopt(&mut java);
         Ok(java)
     }

@@ -1,6 +1,7 @@
 //! A Kafka cluster on loopback: one JVM for each broker, and one for the KRaft controller or ZooKeeper.
 
 mod builder;
+mod class_archive;
 mod launcher;
 mod listener;
 mod node;
@@ -10,7 +11,7 @@ mod version;
 
 use std::collections::BTreeMap;
 use std::fs;
-use std::path::Path;
+use std::path::{Path, PathBuf};
 use std::process::Command;
 use std::sync::{Mutex, MutexGuard, PoisonError};
 
@@ -59,11 +60,11 @@ impl Cluster {
         ClusterBuilder::new()
     }
 
-    fn start(mut spec: ClusterBuilder) -> Result<Self> {
+    fn start(mut spec: ClusterBuilder, class_archive: Option<PathBuf>) -> Result<Self> {
         spec.listeners.insert(0, Listener::new(PLAINTEXT, SecurityProtocol::Plaintext));
         spec.listeners.push(Listener::new(PROXIED, SecurityProtocol::Plaintext).behind_proxy());
         let oracle_classpath = Classpath::of_program("oracle")?;
-        let launcher = Launcher::new(spec)?;
+        let launcher = Launcher::new(spec, class_archive)?;
         let controller = launcher.controller()?;
         let brokers = (1..)
             .zip(&launcher.spec.racks)

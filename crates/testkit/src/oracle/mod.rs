@@ -3,6 +3,7 @@
 mod acls;
 mod channel;
 mod configs;
+mod floor;
 mod moves;
 mod records;
 mod topics;

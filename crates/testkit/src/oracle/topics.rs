@@ -12,23 +12,24 @@ const RECORDS_PER_REQUEST: usize = 5_000;
 
 #[derive(Clone, Debug, Serialize)]
 pub struct NewTopic {
-    name: String,
-    partitions: usize,
-    factor: Option<usize>,
+    pub name: String,
+    pub partitions: usize,
+    pub factor: usize,
+    pub configs: Configs,
     assignment: Option<Vec<Vec<BrokerId>>>,
-    configs: Configs,
 }
 
 impl NewTopic {
     /// Kafka chooses the brokers.
     pub fn new(name: impl Into<String>, partitions: usize, factor: usize) -> Self {
-        Self { name: name.into(), partitions, factor: Some(factor), assignment: None, configs: Configs::new() }
+        Self { name: name.into(), partitions, factor, assignment: None, configs: Configs::new() }
     }
 
     /// One list of replicas for each partition, the preferred leader first.
     pub fn assigned(name: impl Into<String>, replicas: &[impl AsRef<[BrokerId]>]) -> Self {
         let assignment = Some(replicas.iter().map(|list| list.as_ref().to_vec()).collect());
-        Self { name: name.into(), partitions: replicas.len(), factor: None, assignment, configs: Configs::new() }
+        let factor = replicas.first().map_or(0, |list| list.as_ref().len());
+        Self { assignment, ..Self::new(name, replicas.len(), factor) }
     }
 
     pub fn config(mut self, key: &str, value: impl ToString) -> Self {
