@@ -1,0 +1,54 @@
+//! The project's chores, run as `cargo xtask …`.
+#![expect(clippy::print_stdout, clippy::print_stderr, reason = "this is a command-line tool")]
+
+mod bench;
+mod cargo;
+mod demo;
+mod java_lint;
+mod layers;
+mod prerequisites;
+
+use std::process::ExitCode;
+
+use anyhow::Result;
+use clap::Parser;
+
+#[derive(Parser)]
+#[command(bin_name = "cargo xtask")]
+enum Task {
+    /// Install what the tests need, if it is missing, and run them all
+    Test {
+        /// Passed on to `cargo test`
+        #[arg(trailing_var_arg = true, allow_hyphen_values = true)]
+        arguments: Vec<String>,
+    },
+    /// Check the direction of the crates' imports, and lint the Java sources
+    Lint,
+    /// Start a local cluster, seed it, and reshape its topics with retopic
+    Demo(demo::Options),
+    /// Measure retopic beside Kafka's Java client and the peers on PATH, and print the results as Markdown
+    Bench(bench::Options),
+}
+
+fn main() -> ExitCode {
+    run(Task::parse()).map_or_else(
+        |error| {
+            eprintln!("error: {error:#}");
+            ExitCode::FAILURE
+        },
+        |()| ExitCode::SUCCESS,
+    )
+}
+
+fn run(task: Task) -> Result<()> {
+    prerequisites::install(prerequisites::JAVA)?;
+    match task {
+        Task::Test { arguments } => {
+            prerequisites::install(prerequisites::SECURITY)?;
+            cargo::run(cargo::command().args(["test", "--workspace", "--locked"]).args(arguments))
+        }
+        Task::Lint => layers::check().and_then(|()| java_lint::check()),
+        Task::Demo(options) => demo::run(&options),
+        Task::Bench(options) => bench::run(&options),
+    }
+}
