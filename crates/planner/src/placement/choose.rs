@@ -1,7 +1,9 @@
 //! The best brokers for one partition, given where all the others are.
 
+use std::cmp::Ordering;
+
 use super::Bytes;
-use super::brokers::{BrokerIndex, Seats, Standing};
+use super::brokers::{BrokerIndex, Seats};
 use super::layout::{Layout, Row};
 
 /// The constraint that a partition cannot meet.
@@ -55,12 +57,16 @@ impl<'a> Choice<'a> {
         Self { layout, row, factor, offline, out_of_sync }
     }
 
-    /// Lower is better. Bytes come first, unless this replica is too small to change them.
-    fn burden(&self, broker: BrokerIndex) -> (Bytes, u32, u32, Bytes, u32) {
-        let load = &self.layout.load[broker];
-        let is_heavy = self.layout.light_size.is_some_and(|light| self.row.size > light);
-        let of_topic = self.layout.replicas_of(self.row.topic, broker);
-        (if is_heavy { load.bytes } else { 0 }, of_topic, load.replicas, load.bytes, self.row.tie_break(broker))
+    /// Orders brokers from the least loaded. Bytes come first, unless this replica is too small to change them.
+    fn by_load(&self, a: BrokerIndex, b: BrokerIndex) -> Ordering {
+        let (layout, row) = (self.layout, self.row);
+        let by_bytes = || layout.load[a].bytes.cmp(&layout.load[b].bytes);
+        let is_heavy = layout.light_size.is_some_and(|light| row.size > light);
+        (if is_heavy { by_bytes() } else { Ordering::Equal })
+            .then_with(|| layout.replicas_of(row.topic, a).cmp(&layout.replicas_of(row.topic, b)))
+            .then_with(|| layout.load[a].replicas.cmp(&layout.load[b].replicas))
+            .then_with(by_bytes)
+            .then_with(|| row.tie_break(a).cmp(&row.tie_break(b)))
     }
 
     /// The replicas that stay, in their present order, and the most that one rack may hold.
@@ -68,10 +74,11 @@ impl<'a> Choice<'a> {
         let brokers = self.layout.brokers;
         let home = &self.row.home;
         let mut ranked: Seats = home.iter().copied().filter(|&broker| !brokers[broker].standing.evicts()).collect();
-        ranked.sort_by_key(|broker| {
+        let flaws = |broker: &BrokerIndex| {
             let health = (self.offline.contains(broker), self.out_of_sync.contains(broker));
-            (health, brokers[*broker].standing != Standing::Usable, home.first() != Some(broker), self.burden(*broker))
-        });
+            (health, !brokers.is_usable(*broker), home.first() != Some(broker))
+        };
+        ranked.sort_by(|a, b| flaws(a).cmp(&flaws(b)).then_with(|| self.by_load(*a, *b)));
         // A cut takes its replicas from those that are out of sync, before any other.
         let out_of_sync_quota = self.factor.saturating_sub(home.len() - self.out_of_sync.len());
         let may_stay = |kept: &Seats, broker: &BrokerIndex| {
@@ -107,12 +114,18 @@ impl<'a> Choice<'a> {
     fn destination(&self, seats: &Seats, cap: usize) -> Option<BrokerIndex> {
         let brokers = self.layout.brokers;
         [1, cap].into_iter().find_map(|limit| {
-            brokers
-                .racks()
-                .filter(|&(rack, _)| brokers.in_rack(seats, rack) < limit)
-                .flat_map(|(_, usable)| usable.iter().copied())
-                .filter(|broker| !seats.contains(broker) && !self.out_of_sync.contains(broker))
-                .min_by_key(|&broker| (self.layout.disks.shortfall(broker, self.row.size), self.burden(broker)))
+            let mut best: Option<(Bytes, BrokerIndex)> = None;
+            for (_, usable) in brokers.racks().filter(|&(rack, _)| brokers.in_rack(seats, rack) < limit) {
+                for &broker in usable {
+                    let shortfall = self.layout.disks.shortfall(broker, self.row.size);
+                    let beats =
+                        |(least, other)| shortfall.cmp(&least).then_with(|| self.by_load(broker, other)).is_lt();
+                    if best.is_none_or(beats) && !seats.contains(&broker) && !self.out_of_sync.contains(&broker) {
+                        best = Some((shortfall, broker));
+                    }
+                }
+            }
+            best.map(|(_, broker)| broker)
         })
     }
 

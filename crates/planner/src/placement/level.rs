@@ -1,41 +1,29 @@
-//! Brings every broker's load into the band, copying as little as it can.
-//!
-//! The broker furthest from the band trades with the one furthest the other way, again and again. Each kind of
-//! `Trade` is used up before a costlier one is tried, and at the end copies that proved needless are taken back.
+//! Brings every broker's load into the band: makes several attempts, and keeps the one that copies least.
 
 use std::cmp::Reverse;
-use std::collections::HashSet;
 
 use itertools::Itertools;
-use strum::VariantArray;
 
 use super::Bytes;
 use super::band::{Band, Measure};
-use super::brokers::BrokerIndex;
 use super::layout::Layout;
-use super::shelves::{self, Route, Shelves};
+use super::trade::{Attempt, Taste, attempt};
 
 /// Every round gets closer, and few clusters need a third. This only bounds the time.
 const MAX_ROUNDS: usize = 32;
-/// How many replicas of each side a swap compares.
-const SWAP_CHOICES: usize = 32;
-/// Unless it settles both brokers, a trade must gain at least one part in this many of what it copies.
-const WORST_YIELD: Bytes = 8;
-
-pub(super) struct Levelled<'a> {
-    pub layout: Layout<'a>,
-    pub short_of_budget: bool,
-}
+/// One poor choice matters only among few partitions, so retries share a fixed amount of work, counted in rows.
+const RETRY_WORK: usize = 20_000;
+const MAX_RETRIES: usize = 24;
 
 /// Repeats until a round gains nothing. A later run starts with that same round, so it moves nothing.
-pub(super) fn run<'a>(layout: Layout<'a>, rows: &[usize], band: Band, budget: Bytes) -> Levelled<'a> {
-    let mut best = Levelled { layout, short_of_budget: false };
+pub(super) fn run<'a>(layout: Layout<'a>, rows: &[usize], band: Band, budget: Bytes) -> Attempt<'a> {
+    let mut best = Attempt { layout, short_of_budget: false };
     for _ in 0..MAX_ROUNDS {
         let distance = band.distance(&best.layout);
         if distance.total == 0 {
             break;
         }
-        let next = round(&best.layout, rows, band, budget);
+        let next = Round { start: &best.layout, band, budget }.best(rows);
         best.short_of_budget = next.short_of_budget;
         if band.distance(&next.layout) >= distance {
             break;
@@ -45,204 +33,61 @@ pub(super) fn run<'a>(layout: Layout<'a>, rows: &[usize], band: Band, budget: By
     best
 }
 
-/// Evening replica counts as well is worth up to 5% more bytes, and no more.
-fn round<'a>(start: &Layout<'a>, rows: &[usize], band: Band, budget: Bytes) -> Levelled<'a> {
-    let is_near = |amount: Bytes, best: Bytes| amount <= best + best / 20;
-    let score = |it: &Levelled| (band.distance(&it.layout).total, it.layout.copied - start.copied);
-    let (excess, deficit) = band.totals(start);
-
-    let even = Trader::new(start, rows, band.with_margin(), budget, Taste::EvenCounts).run();
-    let (even_miss, even_cost) = score(&even);
-    if band.measure == Measure::Replicas || (even_miss == 0 && is_near(even_cost, excess.max(deficit))) {
-        return even;
-    }
-    let frugal = Trader::new(start, rows, band, budget, Taste::FewestCopies).run();
-    let (frugal_miss, frugal_cost) = score(&frugal);
-    let is_as_good = is_near(even_miss, frugal_miss) && is_near(even_cost, frugal_cost);
-    if is_as_good || !is_near(frugal_miss, even_miss) { even } else { frugal }
-}
-
-/// Which replica to take where several fit.
-#[derive(Clone, Copy)]
-enum Taste {
-    /// One that evens its topic, of the size that closes the gaps in bytes and in replicas together.
-    EvenCounts,
-    /// The largest, which does best where a few large partitions decide the outcome.
-    FewestCopies,
-}
-
-#[derive(Clone, Copy, VariantArray)]
-enum Trade {
-    /// Every byte counts towards the lower bound.
-    Lossless,
-    /// Every byte helps one of the two brokers, and harms neither.
-    OneSided,
-    /// The smallest replica that helps, though it is larger than the gap.
-    Overshoot,
-    /// Between brokers that cannot both reach the band, until they differ by no more than half its width.
-    Share,
-    /// A replica for a smaller one.
-    Swap,
-}
-
-struct Trader<'a> {
-    shelves: Shelves<'a>,
+struct Round<'l, 'a> {
+    start: &'l Layout<'a>,
     band: Band,
-    taste: Taste,
-    mean_replicas: Bytes,
+    budget: Bytes,
 }
 
-impl<'a> Trader<'a> {
-    fn new(layout: &Layout<'a>, rows: &[usize], band: Band, budget: Bytes, taste: Taste) -> Self {
-        let counts = layout.brokers.usable().map(|broker| Bytes::from(layout.load[broker].replicas)).collect_vec();
-        let mean_replicas = counts.iter().sum::<Bytes>() / counts.len().max(1) as Bytes;
-        Self { shelves: Shelves::new(layout.clone(), rows, budget), band, taste, mean_replicas }
+impl<'a> Round<'_, 'a> {
+    fn best(&self, rows: &[usize]) -> Attempt<'a> {
+        let even = attempt(self.start, rows, self.band.with_margin(), self.budget, Taste::EvenCounts);
+        if self.band.measure == Measure::Replicas || self.is_near_bound(&even) {
+            return even;
+        }
+        let frugal = self.frugal(rows.to_vec());
+        let ((even_miss, even_cost), (frugal_miss, frugal_cost)) = (self.score(&even), self.score(&frugal));
+        let is_as_good = is_near(even_miss, frugal_miss) && is_near(even_cost, frugal_cost);
+        // Whether the frugal attempt gains depends on the load alone, so it decides whether there is anything to do.
+        let both_gain =
+            [&even, &frugal].iter().all(|it| self.band.distance(&it.layout) < self.band.distance(self.start));
+        if both_gain && (is_as_good || !is_near(frugal_miss, even_miss)) { even } else { frugal }
     }
 
-    fn run(mut self) -> Levelled<'a> {
-        for _ in 0..MAX_ROUNDS {
-            if Trade::VARIANTS.iter().map(|&trade| self.use_up(trade)).sum::<usize>() == 0 {
-                break;
+    /// Takes the largest replicas that fit, then tries to do without each partition that it copied, largest first.
+    fn frugal(&self, mut rows: Vec<usize>) -> Attempt<'a> {
+        let try_with = |rows: &[usize]| attempt(self.start, rows, self.band, self.budget, Taste::FewestCopies);
+        let mut best = try_with(&rows);
+        let mut tried = Vec::new();
+        for _ in 0..MAX_RETRIES.min(RETRY_WORK / self.start.rows.len().max(1)) {
+            let is_copied = |row: usize| best.layout.rows[row].seats != self.start.rows[row].seats;
+            let untried = rows.iter().copied().filter(|&row| is_copied(row) && !tried.contains(&row));
+            let largest = untried.min_by_key(|&row| Reverse(self.start.rows[row].size));
+            let Some(spared) = largest.filter(|_| !self.is_near_bound(&best)) else { break };
+            tried.push(spared);
+            let others = rows.iter().copied().filter(|&row| row != spared).collect_vec();
+            let retry = try_with(&others);
+            let ((miss, cost), (best_miss, best_cost)) = (self.score(&retry), self.score(&best));
+            let is_no_further = self.band.distance(&retry.layout) <= self.band.distance(&best.layout);
+            if (is_no_further && cost < best_cost) || !is_near(best_miss, miss) {
+                (best, rows) = (retry, others);
             }
         }
-        let Shelves { mut layout, short_of_budget, .. } = self.shelves;
-        take_back_needless(&mut layout, self.band);
-        Levelled { layout, short_of_budget }
+        best
     }
 
-    fn load(&self, broker: BrokerIndex) -> Bytes {
-        self.band.load(&self.shelves.layout, broker)
+    /// The distance from the band that an attempt leaves, and the bytes that it copies.
+    fn score(&self, attempt: &Attempt) -> (Bytes, Bytes) {
+        (self.band.distance(&attempt.layout).total, attempt.layout.copied - self.start.copied)
     }
 
-    /// Returns how many trades were made.
-    fn use_up(&mut self, trade: Trade) -> usize {
-        let mut by_load = self.shelves.layout.brokers.usable().collect_vec();
-        let mut stuck = self.shelves.layout.brokers.each(|_| false);
-        let mut fruitless = HashSet::new();
-        let mut made = 0;
-        loop {
-            by_load.sort_by_key(|&broker| self.load(broker));
-            let mut open = by_load.iter().copied().filter(|&broker| !stuck[broker]);
-            let ends = open.next().into_iter().chain(open.next_back());
-            let misses = ends.map(|broker| (self.band.miss(self.load(broker)), broker));
-            let Some((1.., worst)) = misses.max() else { return made };
-            let is_over = self.load(worst) > self.band.high;
-            let mut attempt = |route: Route| {
-                let traded = !fruitless.contains(&route) && self.trade(trade, route);
-                if !traded {
-                    fruitless.insert(route);
-                }
-                traded
-            };
-            let rank = by_load.iter().position(|&broker| broker == worst).unwrap_or(0);
-            let (lighter, heavier) = (&by_load[..rank], &by_load[rank + 1..]);
-            let traded = if is_over {
-                lighter.iter().any(|&to| attempt(Route { from: worst, to }))
-            } else {
-                heavier.iter().rev().any(|&from| attempt(Route { from, to: worst }))
-            };
-            made += usize::from(traded);
-            stuck[worst] = !traded;
-        }
-    }
-
-    fn trade(&mut self, trade: Trade, route: Route) -> bool {
-        let band = self.band;
-        let (source, destination) = (self.load(route.from), self.load(route.to));
-        let (excess, deficit) = (band.excess(source), band.deficit(destination));
-        let harmless = (source - band.low).min(band.high - destination);
-        let position = match trade {
-            Trade::Lossless => {
-                // Whichever total is the smaller can be overshot by the difference at no cost.
-                let (all_excess, all_deficit) = band.totals(&self.shelves.layout);
-                let spare = all_deficit - all_excess;
-                self.best_up_to(route, harmless.min(excess + spare.max(0)).min(deficit + (-spare).max(0)))
-            }
-            Trade::OneSided => self.best_up_to(route, harmless.min(excess.max(deficit))),
-            Trade::Overshoot => {
-                let helps = |size| gain(band, (source, destination), band.weight(size), band.weight(size)).is_some();
-                self.shelves.all(route, helps).first().map(|&(_, position)| position)
-            }
-            Trade::Share if source - destination > band.half_width() => {
-                self.best_up_to(route, (source - destination) / 2)
-            }
-            Trade::Swap if band.measure == Measure::Bytes => return self.swap(route, (source, destination)),
-            Trade::Share | Trade::Swap => None,
-        };
-        position.inspect(|&position| self.shelves.hand_over(route, position)).is_some()
-    }
-
-    fn best_up_to(&mut self, route: Route, limit: Bytes) -> Option<usize> {
-        if limit <= 0 {
-            return None;
-        }
-        let (band, taste, ideal) = (self.band, self.taste, self.ideal_size(route));
-        self.shelves.best_of_sample(route, |layout, replica| {
-            let size = Bytes::from(replica.size);
-            (band.weight(replica.size) <= limit).then(|| {
-                let [here, there] = [route.from, route.to].map(|it| i64::from(layout.replicas_of(replica.topic, it)));
-                let topic_gain = Reverse((here - there).clamp(0, 2));
-                match taste {
-                    Taste::EvenCounts => (0, topic_gain, replica.leads, (size - ideal).abs()),
-                    Taste::FewestCopies => (-size, topic_gain, replica.leads, 0),
-                }
-            })
-        })
-    }
-
-    /// The size at which the broker in need would reach the band and the mean number of replicas together.
-    fn ideal_size(&self, route: Route) -> Bytes {
-        if self.band.measure == Measure::Replicas {
-            return 0;
-        }
-        let surplus = |broker| Bytes::from(self.shelves.layout.load[broker].replicas) - self.mean_replicas;
-        let (excess, deficit) = (self.band.excess(self.load(route.from)), self.band.deficit(self.load(route.to)));
-        if deficit >= excess { deficit / (-surplus(route.to)).max(1) } else { excess / surplus(route.from).max(1) }
-    }
-
-    fn swap(&mut self, route: Route, loads: (Bytes, Bytes)) -> bool {
-        let mut given = self.shelves.all(route, |_| true);
-        given.truncate(SWAP_CHOICES);
-        let Some(&(largest, _)) = given.last() else { return false };
-        let taken = self.shelves.all(route.reversed(), |size| size < largest);
-        let pairs = given.iter().cartesian_product(taken.iter().rev().take(SWAP_CHOICES));
-        let best = pairs.filter_map(|(&(given, given_at), &(taken, taken_at))| {
-            let (given, taken) = (Bytes::from(given), Bytes::from(taken));
-            let gain = gain(self.band, loads, given - taken, given + taken)?;
-            self.shelves.can_afford(given + taken).then_some((Reverse(gain), given + taken, given_at, taken_at))
-        });
-        let Some((.., given_at, taken_at)) = best.min() else { return false };
-        self.shelves.hand_over(route, given_at);
-        self.shelves.hand_over(route.reversed(), taken_at);
-        true
+    fn is_near_bound(&self, attempt: &Attempt) -> bool {
+        let (excess, deficit) = self.band.totals(self.start);
+        matches!(self.score(attempt), (0, cost) if is_near(cost, excess.max(deficit)))
     }
 }
 
-/// How much closer to the band two brokers get when `net` passes between them, if that is worth `cost`.
-fn gain(band: Band, (source, destination): (Bytes, Bytes), net: Bytes, cost: Bytes) -> Option<Bytes> {
-    let after = band.miss(source - net) + band.miss(destination + net);
-    let gain = band.miss(source) + band.miss(destination) - after;
-    (gain > 0 && (after == 0 || gain * WORST_YIELD >= cost)).then_some(gain)
-}
-
-/// Undoes each copy, largest first, that neither of its two brokers turns out to need.
-fn take_back_needless(layout: &mut Layout, band: Band) {
-    let copied = (0..layout.rows.len()).filter(|&row| layout.rows[row].copies().next().is_some());
-    for (_, index) in copied.map(|row| (Reverse(layout.rows[row].size), row)).sorted_unstable() {
-        let row = layout.rows[index].clone();
-        for (from, &to) in row.copies().cartesian_product(&row.home) {
-            let is_no_worse = |broker, change: Bytes| {
-                let load = band.load(layout, broker);
-                layout.brokers.is_usable(broker) && band.miss(load + change) <= band.miss(load)
-            };
-            let (route, weight) = (Route { from, to }, band.weight(row.size));
-            if layout.rows[index].seats.contains(&from)
-                && is_no_worse(from, -weight)
-                && is_no_worse(to, weight)
-                && shelves::is_allowed(layout, index, route)
-            {
-                shelves::shift(layout, index, route);
-            }
-        }
-    }
+/// Evening replica counts as well is worth up to 5% more bytes, and no more.
+fn is_near(amount: Bytes, best: Bytes) -> bool {
+    amount <= best + best / 20
 }

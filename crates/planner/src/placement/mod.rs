@@ -25,6 +25,7 @@ mod level;
 mod rebalance;
 mod refusal;
 mod shelves;
+mod trade;
 
 use std::collections::BTreeSet;
 

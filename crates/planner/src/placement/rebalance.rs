@@ -11,6 +11,7 @@ use super::batch::{self, Job};
 use super::brokers::Brokers;
 use super::choose::reseat;
 use super::layout::{Layout, Row, TopicIndex};
+use super::trade::Attempt;
 use super::{Bytes, Limits, leaders, level, refusal};
 
 #[derive(Clone, Debug, PartialEq)]
@@ -96,7 +97,7 @@ fn even_load<'a>(
     let mut findings = Vec::new();
     if !unpriced.is_empty() {
         let message = format!("`--max-bytes` leaves {} of unknown size in place", count(unpriced.len(), "partition"));
-        findings.push(Finding::warning(placement::UNKNOWN_SIZES, message).next("run without `--max-bytes`"));
+        findings.push(Finding::warning(placement::UNKNOWN_SIZES, message).next("Run without `--max-bytes`."));
     }
     findings.extend(repair_racks(&mut layout, &rows, budget));
 
@@ -106,19 +107,19 @@ fn even_load<'a>(
         findings.push(Finding::info(placement::EVENED_BY_COUNT, message));
     }
     rows.retain(|&row| layout.light_size.is_none_or(|light| layout.rows[row].size > light));
-    let level::Levelled { layout, short_of_budget } = level::run(layout, &rows, band, budget);
+    let Attempt { layout, short_of_budget } = level::run(layout, &rows, band, budget);
     findings.extend(outside_band(&layout, band, band_percent).map(|outside| {
         match max_bytes {
             Some(max_bytes) if short_of_budget => Finding::warning(
                 placement::BUDGET_SPENT,
                 format!("the budget of {max_bytes} ends before all is even: {outside}"),
             )
-            .next("run again afterwards, or raise `--max-bytes`"),
+            .next("Run again afterwards, or raise `--max-bytes`."),
             _ => Finding::warning(
                 placement::STILL_UNEVEN,
                 format!("no further move is possible and worth its bytes: {outside}"),
             )
-            .next("look for racks of unequal size, very large partitions, full disks and topics that may not move"),
+            .next("Look for racks of unequal size, very large partitions, full disks and topics that may not move."),
         }
     }));
     (layout, findings)
@@ -141,7 +142,7 @@ fn repair_racks(layout: &mut Layout, rows: &[usize], budget: Bytes) -> Option<Fi
     });
     let message = format!("disk space or the budget leaves {} badly spread over racks", few(names));
     (!left.is_empty()).then(|| {
-        Finding::warning(placement::RACKS_UNREPAIRED, message).next("raise `--max-bytes` or `--max-disk-percent`")
+        Finding::warning(placement::RACKS_UNREPAIRED, message).next("Raise `--max-bytes` or `--max-disk-percent`.")
     })
 }
 

@@ -19,7 +19,7 @@ pub(super) fn mixed_racks(brokers: &Brokers) -> Option<Finding> {
     }
     let [racked, rackless] = [racked, rackless].map(|side| named("broker", side.iter().map(|broker| broker.id)));
     let message = format!("a rack is set on {racked} but not on {rackless}, so the spread over racks cannot be judged");
-    Some(Finding::error(placement::MIXED_RACKS, message).next(format!("set `broker.rack` on {rackless}")))
+    Some(Finding::error(placement::MIXED_RACKS, message).next(format!("Set `broker.rack` on {rackless}.")))
 }
 
 pub(super) fn factor(brokers: &Brokers, factor: usize) -> Option<Finding> {
@@ -48,7 +48,7 @@ fn too_few_brokers(brokers: &Brokers, problem: &str) -> Finding {
         by_standing.into_iter().sorted().map(|(standing, ids)| format!("; {standing}: {}", few(ids))).join("");
     let usable = count(brokers.usable().count(), "usable broker");
     Finding::error(placement::TOO_FEW_BROKERS, format!("{problem}: the cluster has {usable}{reasons}"))
-        .next("add a broker, or lower the topic's `replicationFactor`")
+        .next("Add a broker, or lower the topic's `replicationFactor`.")
 }
 
 fn fewer_racks(layout: &Layout, rows: &[usize], partitions: &str) -> Finding {
@@ -60,7 +60,7 @@ fn fewer_racks(layout: &Layout, rows: &[usize], partitions: &str) -> Finding {
     }
     let racks = named("rack", lost);
     let message = format!("{partitions} would be left on fewer racks: no other broker in {racks} can take a replica");
-    Finding::error(plan::FEWER_RACKS, message).next(format!("add a broker in {racks} first"))
+    Finding::error(plan::FEWER_RACKS, message).next(format!("Add a broker in {racks} first."))
 }
 
 fn disk_full(layout: &Layout, rows: &[usize], partitions: &str) -> Finding {
@@ -78,7 +78,7 @@ fn disk_full(layout: &Layout, rows: &[usize], partitions: &str) -> Finding {
         placement::DISK_FULL,
         format!("copying {partitions} would pass the disk limit of {limit}% {amounts}"),
     )
-    .next("free or add disk space, or raise `--max-disk-percent`")
+    .next("Free or add disk space, or raise `--max-disk-percent`.")
 }
 
 pub(super) fn size(bytes: Bytes) -> Size {

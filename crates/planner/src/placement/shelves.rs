@@ -28,6 +28,8 @@ pub(super) struct Replica {
     pub row: u32,
     pub topic: TopicIndex,
     pub leads: bool,
+    /// Its broker held another replica of its topic when the shelves were filled.
+    pub has_siblings: bool,
     /// Its partition is in every rack, and in this one only through this replica.
     bound_to_rack: bool,
 }
@@ -38,6 +40,8 @@ pub(super) struct Shelves<'a> {
     pub short_of_budget: bool,
     budget: Bytes,
     replicas: PerBroker<Vec<Replica>>,
+    /// How many of a broker's replicas are not bound to its rack.
+    roaming: PerBroker<usize>,
     draws: u64,
 }
 
@@ -54,23 +58,33 @@ impl<'a> Shelves<'a> {
                     row: index as u32,
                     topic: row.topic,
                     leads: position == 0,
+                    has_siblings: layout.replicas_of(row.topic, broker) > 1,
                     bound_to_rack: in_every_rack && brokers.in_rack(&row.seats, brokers[broker].rack) == 1,
                 });
             }
         }
-        Self { layout, short_of_budget: false, budget, replicas, draws: 0 }
+        let roaming = brokers.each(|broker| replicas[broker].iter().filter(|it| !it.bound_to_rack).count());
+        Self { layout, short_of_budget: false, budget, replicas, roaming, draws: 0 }
     }
 
     /// The position of the lowest-ranked replica that may take this route, among a sample of those that have a rank.
+    ///
+    /// `at_best` sees only the shelf. `exactly` may look at the layout, which costs cache misses on a large cluster,
+    /// so it is asked only about a replica that could win.
     pub(super) fn best_of_sample<Rank: Ord>(
         &mut self,
         route: Route,
-        rank: impl Fn(&Layout, &Replica) -> Option<Rank>,
+        at_best: impl Fn(&Replica) -> Option<Rank>,
+        exactly: impl Fn(&Layout, &Replica) -> Rank,
     ) -> Option<usize> {
         let mut best: Option<(Rank, usize)> = None;
         let mut ranked = 0;
-        self.visit(route, rank, |layout, position, replica, rank| {
-            if best.as_ref().is_none_or(|(lowest, _)| rank < *lowest) && is_allowed(layout, replica.row as usize, route)
+        self.visit(route, at_best, |layout, position, replica, hope| {
+            let wins = |rank: &Rank| best.as_ref().is_none_or(|(lowest, _)| rank < lowest);
+            if wins(&hope)
+                && let rank = exactly(layout, replica)
+                && wins(&rank)
+                && is_allowed(layout, replica.row as usize, route)
             {
                 best = Some((rank, position));
             }
@@ -83,7 +97,7 @@ impl<'a> Shelves<'a> {
     /// The size and position of every replica that is wanted and may take this route, smallest first.
     pub(super) fn all(&mut self, route: Route, wanted: impl Fn(u64) -> bool) -> Vec<(u64, usize)> {
         let mut found = Vec::new();
-        let size = |_: &Layout, replica: &Replica| wanted(replica.size).then_some(replica.size);
+        let size = |replica: &Replica| wanted(replica.size).then_some(replica.size);
         self.visit(route, size, |layout, position, replica, size| {
             found.extend(is_allowed(layout, replica.row as usize, route).then_some((size, position)));
             ControlFlow::Continue(())
@@ -96,19 +110,22 @@ impl<'a> Shelves<'a> {
     fn visit<Rank>(
         &mut self,
         route: Route,
-        rank: impl Fn(&Layout, &Replica) -> Option<Rank>,
+        rank: impl Fn(&Replica) -> Option<Rank>,
         mut each: impl FnMut(&Layout, usize, &Replica, Rank) -> ControlFlow<()>,
     ) {
         self.draws += 1;
         let (layout, shelf) = (&self.layout, &self.replicas[route.from]);
         let crosses_racks = layout.brokers[route.from].rack != layout.brokers[route.to].rack;
+        if crosses_racks && self.roaming[route.from] == 0 {
+            return;
+        }
         let start = mix(self.draws) as usize % shelf.len().max(1);
         for position in (start..shelf.len()).chain(0..start) {
             let replica = &shelf[position];
             if crosses_racks && replica.bound_to_rack {
                 continue;
             }
-            let Some(rank) = rank(layout, replica).filter(|_| layout.disks.fits(route.to, replica.size)) else {
+            let Some(rank) = rank(replica).filter(|_| layout.disks.fits(route.to, replica.size)) else {
                 continue;
             };
             if layout.copied + Bytes::from(replica.size) > self.budget {
@@ -127,6 +144,8 @@ impl<'a> Shelves<'a> {
     pub(super) fn hand_over(&mut self, route: Route, position: usize) {
         let replica = self.replicas[route.from].swap_remove(position);
         self.replicas[route.to].push(replica);
+        self.roaming[route.from] -= usize::from(!replica.bound_to_rack);
+        self.roaming[route.to] += usize::from(!replica.bound_to_rack);
         shift(&mut self.layout, replica.row as usize, route);
     }
 }

@@ -1,0 +1,7 @@
+//! The planner, judged through its public functions.
+
+mod clusters;
+mod placement;
+mod placement_bounds;
+mod rebalance;
+mod rebalance_optimum;
