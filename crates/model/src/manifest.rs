@@ -6,6 +6,9 @@ use serde::{Deserialize, Serialize};
 
 use crate::{Acceptance, BrokerId, ClusterId, GroupId, Policy, Rate, Size, Span, Spanned, TopicGlob, TopicName};
 
+/// The most partitions that a manifest may ask for, far above what a cluster can hold in one topic.
+pub const MAX_PARTITIONS: usize = 1_000_000;
+
 /// All the files of one run, with the environment applied and variables filled in.
 #[derive(Clone, Debug, Default)]
 pub struct Manifest {
@@ -125,4 +128,16 @@ pub struct Workload {
     pub message_size: Option<Size>,
     pub peak_throughput: Option<Rate>,
     pub consumer_throughput: Option<Rate>,
+}
+
+impl Workload {
+    /// This workload, with whatever it leaves open taken from `under`.
+    pub fn over(&self, under: &Self) -> Self {
+        Self {
+            messages_per_day: self.messages_per_day.or(under.messages_per_day),
+            message_size: self.message_size.or(under.message_size),
+            peak_throughput: self.peak_throughput.or(under.peak_throughput),
+            consumer_throughput: self.consumer_throughput.or(under.consumer_throughput),
+        }
+    }
 }

@@ -132,15 +132,12 @@ impl Settings {
     /// Takes from `under` whatever is not stated here. Maps merge by key, and clients by [`ClientSpec::identity`].
     pub fn fill_from(&mut self, under: &Self) {
         macro_rules! fill {
-            ($own:expr, $under:expr, $($field:ident),*) => {
-                $(if $own.$field.is_none() { $own.$field.clone_from(&$under.$field) })*
-            };
+            ($($field:ident),*) => { $(if self.$field.is_none() { self.$field.clone_from(&under.$field) })* };
         }
-        fill!(self, under, partitions, replication_factor, allow_create, allow_partition_increase, key_order);
-        fill!(self, under, partitioner, description, owner, sensitive, deletable, external_access);
+        fill!(partitions, replication_factor, allow_create, allow_partition_increase, key_order, partitioner);
+        fill!(description, owner, sensitive, deletable, external_access);
         if let Some(under) = &under.workload {
-            let own = self.workload.get_or_insert_default();
-            fill!(own, under, messages_per_day, message_size, peak_throughput, consumer_throughput);
+            self.workload = Some(Box::new(self.workload.take().unwrap_or_default().over(under)));
         }
         if self.co_partitioned_with.is_empty() {
             self.co_partitioned_with.clone_from(&under.co_partitioned_with);

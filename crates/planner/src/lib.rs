@@ -2,3 +2,4 @@
 
 pub mod lint;
 pub mod placement;
+pub mod sizing;

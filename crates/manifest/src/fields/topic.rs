@@ -2,8 +2,8 @@
 
 use retopic_model::codes::input;
 use retopic_model::{
-    Acceptance, Finding, KeyOrder, Partitioner, Presence, Rate, Settings, Size, Spanned, TopicGlob, TopicName,
-    Workload, config,
+    Acceptance, Finding, KeyOrder, MAX_PARTITIONS, Partitioner, Presence, Rate, Settings, Size, Spanned, TopicGlob,
+    TopicName, Workload, config,
 };
 use serde_json::{Value as Json, json};
 
@@ -14,7 +14,7 @@ use crate::record::{Fields, Record, Table, fields};
 use crate::shape::{List, MapOf, Parsed, Placed, Scalar, Shape, Switch, Text, Whole, Word};
 use crate::yaml::Node;
 
-pub(crate) type PartitionCount = Whole<usize, 1, 1_000_000>;
+pub(crate) type PartitionCount = Whole<usize, 1, { MAX_PARTITIONS as i64 }>;
 /// Kafka sends a factor as 16 bits.
 pub(crate) type Factor = Whole<usize, 1, { i16::MAX as i64 }>;
 
