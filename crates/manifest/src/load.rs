@@ -81,7 +81,7 @@ fn manifest_documents(reader: &mut Reader, sources: &[Source]) -> Vec<Node> {
     for document in parsed.iter().flat_map(|(_, documents)| documents) {
         let environments = document.get("environments").map_or(&[][..], Node::entries);
         for sections in environments.iter().map(|environment| &environment.node).chain([document]) {
-            if let Some(file) = sections.get("policy").and_then(|policy| policy.get("file")) {
+            if let Some(file) = sections.at("policy/file") {
                 let names = environments.iter().map(|environment| &*environment.key).chain(["${env}"]);
                 let paths = names.filter_map(|name| Some(file.text()?.replace("${env}", name))).unique();
                 policy_files.extend(paths.map(|path| identity(&beside(&file.span, &path))));
@@ -94,7 +94,7 @@ fn manifest_documents(reader: &mut Reader, sources: &[Source]) -> Vec<Node> {
             continue;
         }
         for document in documents {
-            let text = |key| document.get(key).and_then(Node::text);
+            let text = |key| document.text_at(key);
             let format = text("format").filter(|format| format.starts_with("retopic."));
             match format.or((text("title") == Some(schema::TITLE)).then_some("JSON Schema")) {
                 None => manifests.push(document),

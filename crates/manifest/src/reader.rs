@@ -13,6 +13,15 @@ use crate::yaml::{Entry, Node, Value};
 /// Nobody reads more, and past this a mistake costs no more than counting it.
 const MAX_FINDINGS: usize = 1000;
 
+/// What `${…}` is.
+#[derive(Default, PartialEq)]
+pub(crate) enum Variables {
+    #[default]
+    FilledIn,
+    /// In other tools' files.
+    LeftAsText,
+}
+
 #[derive(Default)]
 pub(crate) struct Reader {
     findings: Vec<Finding>,
@@ -21,6 +30,7 @@ pub(crate) struct Reader {
     untold: usize,
     errors: usize,
     field: Option<Rc<str>>,
+    pub(crate) variables: Variables,
     pub(crate) environment: Option<String>,
     /// Where `${env}` was first used.
     pub(crate) first_variable: Option<Span>,
@@ -107,7 +117,7 @@ impl Reader {
             self.wrong_type(node, expected);
             return None;
         };
-        if !rest.contains("${") {
+        if self.variables == Variables::LeftAsText || !rest.contains("${") {
             return Some(rest.into());
         }
         let mut text = String::new();

@@ -51,6 +51,31 @@ impl Node {
         self.entry(key).map(|entry| &entry.node)
     }
 
+    /// The entry at a path such as `spec/partitions`.
+    pub(crate) fn entry_at(&self, path: &str) -> Option<&Entry> {
+        match path.split_once('/') {
+            Some((key, rest)) => self.get(key)?.entry_at(rest),
+            None => self.entry(path),
+        }
+    }
+
+    /// The value at a path, unless it is null. The empty path is this node.
+    pub(crate) fn at(&self, path: &str) -> Option<&Node> {
+        Some(if path.is_empty() { self } else { &self.entry_at(path)?.node }).filter(|node| !node.is_null())
+    }
+
+    pub(crate) fn text_at(&self, path: &str) -> Option<&str> {
+        self.at(path)?.text()
+    }
+
+    /// One value where a list belongs is a list of one.
+    pub(crate) fn items_at(&self, path: &str) -> &[Node] {
+        match self.at(path) {
+            Some(Node { value: Value::List(items), .. }) => items,
+            other => other.map_or(&[], std::slice::from_ref),
+        }
+    }
+
     pub(crate) fn is_null(&self) -> bool {
         matches!(self.value, Value::Null)
     }

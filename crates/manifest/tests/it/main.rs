@@ -2,9 +2,12 @@
 #![allow(clippy::unwrap_used)]
 
 mod bad_input;
+mod export;
 mod files;
+mod import;
 mod layers;
 mod reading;
+mod schema;
 
 use retopic_model::{Finding, Manifest, TopicName, TopicSpec};
 
