@@ -21,6 +21,7 @@ use crate::source::{Origin, Source, identity, read_all, read_text};
 use crate::yaml::{self, Node};
 
 const MAX_TOPICS: usize = 1_000_000;
+const MAX_PATTERNS: usize = 10_000;
 
 #[derive(Debug)]
 pub struct Loaded {
@@ -43,7 +44,7 @@ fn from_sources(sources: Vec<Result<Source, Finding>>, env: Option<&str>) -> Res
     let mut reader = Reader::default();
     let sources = sources.into_iter().filter_map(|source| source.map_err(|error| reader.report(|| error)).ok());
     let sources = sources.collect_vec();
-    let documents = manifest_documents(&mut reader, &sources);
+    let documents = manifest_documents(&mut reader, &sources, env);
     let declared = documents.iter().find_map(|document| document.get("environments")).cloned();
     let declared = declared.filter(|environments| !environments.entries().is_empty());
     reader.environment = choose_environment(&mut reader, declared.as_ref(), env);
@@ -75,17 +76,20 @@ fn from_sources(sources: Vec<Result<Source, Finding>>, env: Option<&str>) -> Res
 }
 
 /// Leaves out what a folder may hold besides manifests: policy files, and what retopic itself has written.
-fn manifest_documents(reader: &mut Reader, sources: &[Source]) -> Vec<Node> {
+fn manifest_documents(reader: &mut Reader, sources: &[Source], env: Option<&str>) -> Vec<Node> {
     let parsed = sources.iter().map(|source| (source, yaml::documents(reader, &source.file))).collect_vec();
     let mut policy_files = HashSet::new();
     for document in parsed.iter().flat_map(|(_, documents)| documents) {
         let environments = document.get("environments").map_or(&[][..], Node::entries);
-        for sections in environments.iter().map(|environment| &environment.node).chain([document]) {
-            if let Some(file) = sections.at("policy/file") {
-                let names = environments.iter().map(|environment| &*environment.key).chain(["${env}"]);
-                let paths = names.filter_map(|name| Some(file.text()?.replace("${env}", name))).unique();
-                policy_files.extend(paths.map(|path| identity(&beside(&file.span, &path))));
+        let mut note = |sections: &Node, environment: &str| {
+            if let Some((file, path)) = sections.at("policy/file").and_then(|file| Some((file, file.text()?))) {
+                policy_files.insert(identity(&beside(&file.span, &path.replace("${env}", environment))));
             }
+        };
+        note(document, env.unwrap_or_default());
+        for environment in environments {
+            note(document, &environment.key);
+            note(&environment.node, &environment.key);
         }
     }
     let mut manifests = Vec::new();
@@ -157,8 +161,10 @@ fn check_size(reader: &mut Reader, manifest: &Manifest, sources: &[Source]) {
     let entries = manifest.topics.len() + manifest.patterns.len();
     // A manifest with only a `cluster` serves the commands that take `--manifest`.
     let has_cluster = manifest.cluster.id.is_some() || !manifest.cluster.exclude_brokers.is_empty();
-    if entries > MAX_TOPICS {
-        reader.report(|| Finding::error(input::TOO_LARGE, format!("a manifest holds at most {MAX_TOPICS} topics")));
+    if manifest.topics.len() > MAX_TOPICS || manifest.patterns.len() > MAX_PATTERNS {
+        let message =
+            format!("a manifest holds at most {MAX_TOPICS} `name` entries and {MAX_PATTERNS} `match` entries");
+        reader.report(|| Finding::error(input::TOO_LARGE, message));
     } else if entries == 0 && !has_cluster && reader.errors() == 0 {
         let message =
             format!("the manifest is empty: no topics in {}", few(sources.iter().map(|source| &source.file.name)));

@@ -2,7 +2,6 @@
 
 use std::collections::{BTreeMap, HashMap, HashSet};
 
-use globset::{Glob, GlobSet};
 use itertools::Itertools;
 
 use crate::codes::input;
@@ -16,7 +15,7 @@ impl Manifest {
         &self,
         existing: impl IntoIterator<Item = &'a TopicName>,
     ) -> Result<Vec<TopicSpec>, Vec<Finding>> {
-        let mut matcher = Matcher::new(&self.patterns)?;
+        let mut matcher = Matcher::new(&self.patterns);
         let mut topics = self.topics.clone();
         for topic in topics.iter_mut().filter(|topic| !topic.name.is_internal()) {
             let matched = matcher.layer(&topic.name, &topic.settings).map(|layer| &layer.settings);
@@ -64,26 +63,31 @@ struct Disagreement {
 
 struct Matcher<'a> {
     patterns: &'a [PatternSpec],
-    globs: GlobSet,
+    /// By the text before the first wildcard, so that a topic meets only the patterns that could take it.
+    by_prefix: HashMap<&'a str, Vec<usize>>,
+    prefix_lengths: Vec<usize>,
     /// Few distinct sets of patterns occur, however many topics there are.
     layers: HashMap<Vec<usize>, Layer<'a>>,
     conflicts: BTreeMap<Disagreement, Vec<TopicName>>,
 }
 
 impl<'a> Matcher<'a> {
-    fn new(patterns: &'a [PatternSpec]) -> Result<Self, Vec<Finding>> {
-        let globs: Result<Vec<Glob>, _> = patterns.iter().map(|pattern| Glob::new(pattern.glob.as_str())).collect();
-        let globs = globs.and_then(GlobSet::new).map_err(|_| {
-            vec![Finding::error(input::TOO_LARGE, format!("{} `match` patterns are too many", patterns.len()))]
-        })?;
-        Ok(Self { patterns, globs, layers: HashMap::new(), conflicts: BTreeMap::new() })
+    fn new(patterns: &'a [PatternSpec]) -> Self {
+        let prefixes =
+            patterns.iter().filter_map(|pattern| pattern.glob.as_str().split(['*', '?', '[', '{', '\\']).next());
+        let by_prefix = prefixes.zip(0..).into_group_map();
+        let prefix_lengths = by_prefix.keys().map(|prefix| prefix.len()).unique().collect();
+        Self { patterns, by_prefix, prefix_lengths, layers: HashMap::new(), conflicts: BTreeMap::new() }
     }
 
     /// The patterns that take a topic. Their disagreements are noted, unless the topic's `own` entry settles them.
     fn layer(&mut self, topic: &TopicName, own: &Settings) -> Option<&Layer<'a>> {
         let patterns = self.patterns;
-        let mut taking = self.globs.matches(topic.as_str());
-        taking.retain(|&index| !patterns[index].exclude.iter().any(|glob| glob.matches(topic)));
+        let candidates = self.prefix_lengths.iter().filter_map(|&length| self.by_prefix.get(topic.get(..length)?));
+        let takes = |pattern: &PatternSpec| {
+            pattern.glob.matches(topic) && !pattern.exclude.iter().any(|glob| glob.matches(topic))
+        };
+        let taking = candidates.flatten().copied().filter(|&index| takes(&patterns[index])).sorted().collect_vec();
         let first = &patterns[*taking.first()?];
         let layer = self.layers.entry(taking).or_insert_with_key(|taking| {
             let mut layer = Layer { first, settings: Settings::default(), disagreements: Vec::new() };

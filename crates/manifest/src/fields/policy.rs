@@ -158,8 +158,9 @@ impl Shape for Severities {
     }
 
     fn schema() -> Json {
-        let rules =
-            lint::ALL.iter().map(|(code, meaning)| (code.as_str(), json!({"enum": LEVELS, "description": meaning})));
+        let rules = lint::ALL.iter().map(|(code, meaning)| {
+            (code.as_str(), json!({"anyOf": [{"enum": LEVELS}, {"const": false}], "description": meaning}))
+        });
         json!({"type": "object", "properties": rules.collect::<Json>(), "additionalProperties": false})
     }
 }

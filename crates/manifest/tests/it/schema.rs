@@ -1,21 +1,34 @@
-//! The schema lists what the reader takes.
+//! The schema and the manual list what the reader takes.
 
 use serde_json::Value;
 
-fn undescribed(schema: &Value) -> Vec<String> {
-    let properties = schema.get("properties").and_then(Value::as_object).into_iter().flatten();
-    let own = properties.filter(|(_, field)| field["description"].as_str().is_none_or(str::is_empty));
+/// Every field at any depth, with its schema.
+fn fields(schema: &Value) -> Vec<(&String, &Value)> {
+    let own = schema.get("properties").and_then(Value::as_object).into_iter().flatten();
     let inner: Vec<&Value> = match schema {
         Value::Object(map) => map.values().collect(),
         Value::Array(items) => items.iter().collect(),
         _ => Vec::new(),
     };
-    own.map(|(name, _)| name.clone()).chain(inner.into_iter().flat_map(undescribed)).collect()
+    own.chain(inner.into_iter().flat_map(fields)).collect()
 }
 
 #[test]
 fn every_field_has_a_description() {
-    assert_eq!(undescribed(&retopic_manifest::schema()), Vec::<String>::new());
+    for (name, field) in fields(&retopic_manifest::schema()) {
+        assert!(field["description"].as_str().is_some_and(|text| !text.is_empty()), "{name}");
+    }
+}
+
+#[test]
+fn the_manual_names_every_field_and_rule_and_its_example_is_the_tested_one() {
+    let manual = [include_str!("../../../../docs/manifest.md"), include_str!("../../../../docs/policy.md")].concat();
+    let mut schema = retopic_manifest::schema();
+    schema["definitions"].take();
+    for (name, _) in fields(&schema) {
+        assert!(manual.contains(&format!("`{name}`")), "{name}");
+    }
+    assert!(manual.contains(crate::EVERYTHING));
 }
 
 #[test]
