@@ -66,8 +66,9 @@ impl Contender {
 pub(super) fn topicctl_apply(bench: &Bench, address: &str, topics: &[NewTopic], strategy: &str) -> Result<Invocation> {
     bench.write("topicctl.yaml", &files::topicctl(topics, strategy))?;
     bench.write("cluster.yaml", &files::topicctl_cluster(address))?;
-    let topicctl = Contender::Topicctl.peer(bench)?;
-    Ok(topicctl.args(&["apply", "topicctl.yaml", "--cluster-config", "cluster.yaml", "--skip-confirm"]))
+    let topicctl = Contender::Topicctl.peer(bench)?.args(&["apply", "topicctl.yaml", "--cluster-config=cluster.yaml"]);
+    // At its default of 10 s, it sleeps 2 s after each topic that it creates.
+    Ok(topicctl.args(&["--skip-confirm", "--sleep-loop-duration=100ms"]))
 }
 
 /// kafkactl has no manifest: it takes one command for each thing that differs.

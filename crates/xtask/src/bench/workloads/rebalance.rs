@@ -12,6 +12,7 @@ use super::offline::outcome;
 use crate::bench::Bench;
 use crate::bench::contender::{Contender, topicctl_apply};
 use crate::bench::layout::{Layout, Recipe};
+use crate::bench::measure::ratio;
 use crate::bench::report::Limit::AtMost;
 use crate::bench::report::{Section, figure};
 
@@ -55,8 +56,10 @@ pub(super) fn run(bench: &Bench) -> Result<Section> {
     }
 
     let bytes = |after| before.copies_to_reach(after).bytes as f64;
-    section.target("Bytes ÷ lower bound", Some(bytes(&by_retopic) / fewest_bytes), AtMost(1.1));
-    section.target("Bytes ÷ those of `--generate`", Some(bytes(&by_retopic) / bytes(&by_kafka)), AtMost(0.5));
+    // Copying little is no merit in a plan that leaves the cluster uneven.
+    let copied = (by_retopic.imbalance() <= BAND).then(|| bytes(&by_retopic));
+    section.target("Bytes ÷ lower bound", ratio(copied, Some(fewest_bytes)), AtMost(1.1));
+    section.target("Bytes ÷ those of `--generate`", ratio(copied, Some(bytes(&by_kafka))), AtMost(0.5));
     section.target("Farthest broker from the mean, %", Some(by_retopic.imbalance() * 100.0), AtMost(BAND * 100.0));
     Ok(section)
 }
@@ -75,12 +78,7 @@ fn generate(bench: &Bench, cluster: &Cluster, before: &Layout) -> Result<Layout>
 /// topicctl has no plan to read, so it makes its moves.
 fn run_topicctl(bench: &Bench, cluster: &Cluster, before: &Layout) -> Result<Layout> {
     topicctl_apply(bench, &cluster.address(1)?, &before.new_topics(), "cross-rack")?
-        .args(&[
-            "--rebalance",
-            "--auto-continue-rebalance",
-            "--partition-batch-size=100",
-            "--sleep-loop-duration=250ms",
-        ])
+        .args(&["--rebalance", "--auto-continue-rebalance", "--partition-batch-size=100"])
         .run()?;
     let found = cluster.oracle().wait_until_in_sync(&Vec::from_iter(before.topics.keys()))?;
     let mut after = before.clone();
