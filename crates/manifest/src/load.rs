@@ -18,7 +18,7 @@ use crate::record::Fields;
 use crate::schema;
 use crate::shape::Shape;
 use crate::source::{Origin, Source, identity, read_all, read_text};
-use crate::yaml::{self, Node};
+use crate::yaml::{self, Node, Value};
 
 const MAX_TOPICS: usize = 1_000_000;
 const MAX_PATTERNS: usize = 10_000;
@@ -98,9 +98,18 @@ fn manifest_documents(reader: &mut Reader, sources: &[Source], env: Option<&str>
             continue;
         }
         for document in documents {
+            if document.text().is_some() {
+                // Not quoted: a properties file, handed in by mistake, reads as one long text with its passwords.
+                let message = format!("{} is plain text, not a manifest with `topics:`", source.file.name);
+                reader.report(|| Finding::error(input::BAD_VALUE, message));
+                continue;
+            }
             let text = |key| document.text_at(key);
             let format = text("format").filter(|format| format.starts_with("retopic."));
             match format.or((text("title") == Some(schema::TITLE)).then_some("JSON Schema")) {
+                None if matches!(document.value, Value::List(_)) => {
+                    reader.wrong_type(&document, "a map with `topics:`")
+                }
                 None => manifests.push(document),
                 Some(_) if source.origin == Origin::Folder => {}
                 Some(format) => {

@@ -45,7 +45,7 @@ pub(crate) struct Document;
 
 impl Record for Document {
     type Value = Sections;
-    const WHAT: &'static str = "a manifest (a map with `topics:`)";
+    const WHAT: &'static str = "a manifest";
     const FIELDS: &'static [Table<Sections>] = &[SECTIONS, ENVIRONMENTS];
 
     /// `x-…` keys are a place for anchors, and `$schema` is for editors.

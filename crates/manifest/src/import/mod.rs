@@ -80,6 +80,11 @@ impl Importer {
                 let what = format!("kind `{kind}` of `{}`", group.unwrap_or("no apiVersion"));
                 self.leave_out(what, &resource.span, resource.text_at("metadata/name").unwrap_or("one without a name"));
             }
+            // No place is given, since its source line could be a password.
+            _ if resource.text().is_some() => {
+                let message = format!("{} is left out: it is plain text", resource.span.file.name);
+                self.reader.warn(Finding::warning(input::LEFT_OUT, message));
+            }
             (_, None) => self.leave_out("what none of the four tools wrote", &resource.span, &resource.span.file.name),
         }
     }

@@ -142,3 +142,11 @@ fn a_damaged_manifest_never_panics_and_each_error_shows_its_own_line() {
         }
     }
 }
+
+#[test]
+fn a_properties_file_handed_in_by_mistake_is_not_quoted() {
+    let text = "ssl.key.password=hunter2\nacks=all\n";
+    let imported = retopic_manifest::import(&[crate::files::folder(&[("a.yaml", text.as_bytes())]).path().into()]);
+    let said = format!("{:?} {:?}", errors(text, None), imported.unwrap_err());
+    assert!(said.contains("plain text") && !said.contains("hunter2"), "{said}");
+}
