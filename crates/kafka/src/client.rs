@@ -23,7 +23,7 @@ impl Client {
     /// Connects to the first bootstrap address that answers. Other brokers are reached when a call needs them.
     pub async fn connect(config: ClientConfig) -> Result<Self, Error> {
         let client = Self {
-            pool: Arc::new(Pool::new(Arc::new(Dialer::new(&config)?))),
+            pool: Arc::new(Pool::new(Arc::new(Dialer::new(&config)))),
             directory: Arc::new(Mutex::new(Directory::new(config.bootstrap))),
             home: Arc::default(),
             versions: Arc::default(),

@@ -67,3 +67,8 @@ pub(crate) fn one_line(text: &str) -> String {
     const MAX_CHARACTERS: usize = 1000;
     text.trim().chars().take(MAX_CHARACTERS).map(|c| if c.is_control() { ' ' } else { c }).collect()
 }
+
+/// The innermost cause, which is where HTTP libraries say what happened.
+pub(crate) fn root_cause(error: &(dyn std::error::Error + 'static)) -> String {
+    error.source().map_or_else(|| one_line(&error.to_string()), root_cause)
+}

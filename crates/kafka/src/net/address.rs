@@ -14,8 +14,9 @@ impl FromStr for Address {
 
     /// Takes what Kafka's tools take: `host:port` or `[::1]:port`, with or without a listener's `NAME://`.
     fn from_str(text: &str) -> Result<Self, String> {
-        if text.contains('@') {
-            return Err("an address takes no user or password; put them in `sasl.jaas.config`".into());
+        // Not quoted, since what does not belong may be a secret.
+        if text.contains(['@', '=']) {
+            return Err("an address is HOST:PORT, with no user, password or setting in it".into());
         }
         let bare = text.split_once("://").map_or(text, |(_, rest)| rest);
         let Some((host, port)) = bare.rsplit_once(':').filter(|_| !bare.ends_with(']')) else {

@@ -8,8 +8,8 @@ use tokio::io::{AsyncBufReadExt, AsyncRead, AsyncWrite, AsyncWriteExt, BufReader
 use tokio::sync::{mpsc, oneshot};
 use tokio::time::timeout;
 
-use super::{Address, Broken, frame};
-use crate::{Error, ErrorKind};
+use super::{Broken, frame};
+use crate::{Error, ErrorKind, tls};
 
 /// A request on its way out.
 pub(super) struct Outgoing {
@@ -27,11 +27,7 @@ pub(super) struct Awaited {
 }
 
 /// Runs until the socket fails or the last sender is dropped.
-pub(super) async fn run(
-    stream: impl AsyncRead + AsyncWrite,
-    address: Address,
-    mut outgoing: mpsc::UnboundedReceiver<Outgoing>,
-) {
+pub(super) async fn run(stream: impl AsyncRead + AsyncWrite, mut outgoing: mpsc::UnboundedReceiver<Outgoing>) {
     let (input, output) = tokio::io::split(stream);
     let (sent, mut awaited) = mpsc::unbounded_channel();
     let mut current = None;
@@ -44,7 +40,7 @@ pub(super) async fn run(
             Err(cause) => cause,
         },
     };
-    let error = explain(&cause).at(address);
+    let error = explain(&cause);
     outgoing.close();
     for request in current.into_iter().chain(std::iter::from_fn(|| awaited.try_recv().ok())) {
         let _ = request.reply.send(Err(Broken::Lost(error.clone())));
@@ -107,6 +103,8 @@ fn explain(cause: &io::Error) -> Error {
     use io::ErrorKind::{BrokenPipe, ConnectionReset, UnexpectedEof};
     if let Some(error) = cause.get_ref().and_then(|inner| inner.downcast_ref::<Error>()) {
         error.clone()
+    } else if let Some(error) = tls::explain(cause) {
+        error
     } else if matches!(cause.kind(), UnexpectedEof | ConnectionReset | BrokenPipe) {
         Error::new(ErrorKind::Unreachable, "the broker closed the connection")
     } else {
