@@ -64,6 +64,11 @@ impl Classpath {
         Ok(java)
     }
 
+    /// The first entry that holds a class wins, so `others` cannot replace one of these.
+    pub(crate) fn followed_by(&self, others: &[Self]) -> Self {
+        Self(std::iter::once(self).chain(others).flat_map(|part| part.0.clone()).collect())
+    }
+
     fn joined(&self) -> Result<OsString> {
         Ok(env::join_paths(&self.0)?)
     }

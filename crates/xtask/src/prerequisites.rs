@@ -1,4 +1,4 @@
-//! Programs that a fresh machine may lack.
+//! What a fresh machine may lack.
 
 use std::collections::BTreeSet;
 use std::env;
@@ -9,25 +9,23 @@ use anyhow::{Context, Result, bail};
 
 use crate::cargo;
 
-/// A program, and the Debian package that has it.
+/// A program or shared library, and the Debian package that has it.
 type Prerequisite = (&'static str, &'static str);
 
 pub(crate) const JAVA: &[Prerequisite] = &[("javac", "default-jdk-headless"), ("mvn", "maven")];
-pub(crate) const SECURITY: &[Prerequisite] =
-    &[("openssl", "openssl"), ("krb5kdc", "krb5-kdc"), ("kadmin.local", "krb5-admin-server"), ("kinit", "krb5-user")];
+pub(crate) const SECURITY: &[Prerequisite] = &[("openssl", "openssl"), ("libgssapi_krb5.so.2", "libgssapi-krb5-2")];
 pub(crate) const GNU_TIME: &[Prerequisite] = &[("time", "time")];
 
 /// Installs what is missing with apt, or says what to install where there is no apt.
 pub(crate) fn install(wanted: &[Prerequisite]) -> Result<()> {
-    let (programs, packages): (Vec<_>, BTreeSet<_>) =
-        wanted.iter().copied().filter(|(program, _)| find(program).is_none()).unzip();
-    if programs.is_empty() {
+    let (names, packages): (Vec<_>, BTreeSet<_>) = wanted.iter().copied().filter(|(name, _)| !is_present(name)).unzip();
+    if names.is_empty() {
         return Ok(());
     }
     let packages = Vec::from_iter(packages);
-    let missing = format!("{} (Debian's {})", programs.join(", "), packages.join(", "));
+    let missing = format!("{} (Debian's {})", names.join(", "), packages.join(", "));
     if find("apt-get").is_none() {
-        bail!("install these programs, then try again: {missing}");
+        bail!("install these, then try again: {missing}");
     }
     eprintln!("Installing {missing}");
     cargo::run(apt_get().arg("update"))
@@ -39,6 +37,15 @@ pub(crate) fn install(wanted: &[Prerequisite]) -> Result<()> {
 pub(crate) fn find(program: &str) -> Option<PathBuf> {
     let path = env::var_os("PATH").unwrap_or_default();
     env::split_paths(&path).chain(["/usr/sbin".into()]).map(|folder| folder.join(program)).find(|file| file.is_file())
+}
+
+fn is_present(name: &str) -> bool {
+    if !name.contains(".so") {
+        return find(name).is_some();
+    }
+    // A system with no ldconfig names its libraries otherwise, and the tests will say if one is missing.
+    let listing = find("ldconfig").and_then(|ldconfig| Command::new(ldconfig).arg("-p").output().ok());
+    listing.is_none_or(|listing| String::from_utf8_lossy(&listing.stdout).contains(name))
 }
 
 fn apt_get() -> Command {

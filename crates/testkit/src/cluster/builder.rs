@@ -1,6 +1,7 @@
 use anyhow::Result;
 
 use super::{Cluster, KafkaVersion, Listener, class_archive};
+use crate::java::Classpath;
 use crate::{BrokerId, Jit};
 
 /// Describes a cluster. The default is Kafka 4.4 with three brokers in racks `a`, `b` and `c`.
@@ -17,6 +18,7 @@ pub struct ClusterBuilder {
     pub(super) settings: Vec<(String, String)>,
     pub(super) broker_settings: Vec<(BrokerId, String, String)>,
     pub(super) jvm_options: Vec<String>,
+    pub(super) plugins: Vec<Classpath>,
 }
 
 impl ClusterBuilder {
@@ -30,6 +32,7 @@ impl ClusterBuilder {
             settings: Vec::new(),
             broker_settings: Vec::new(),
             jvm_options: Vec::new(),
+            plugins: Vec::new(),
         };
         empty.racks(&["a", "b", "c"])
     }
@@ -82,6 +85,12 @@ impl ClusterBuilder {
     /// An option, such as `-Dkey=value`, for the JVM of every node.
     pub fn jvm_option(mut self, option: impl Into<String>) -> Self {
         self.jvm_options.push(option.into());
+        self
+    }
+
+    /// More classes for every node, the oracle and Kafka's tools, after their own jars.
+    pub fn plugin(mut self, classpath: Classpath) -> Self {
+        self.plugins.push(classpath);
         self
     }
 

@@ -72,7 +72,7 @@ impl Launcher {
 
     /// A JVM that ends with the cluster and keeps its temporary files in the cluster's folder.
     pub(super) fn java(&self, classpath: &Classpath, jit: Jit) -> Result<Command> {
-        let mut java = classpath.java(jit)?;
+        let mut java = classpath.followed_by(&self.spec.plugins).java(jit)?;
         java.arg(format!("-Djava.io.tmpdir={}", self.scratch.path().display())).args(&self.spec.jvm_options);
         java.args(self.class_archive.as_deref().map(class_archive::option));
         self.scratch.adopt(&mut java);
