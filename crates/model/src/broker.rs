@@ -32,9 +32,22 @@ pub struct LogDir {
     pub cordoned: bool,
 }
 
+#[derive(Clone, Copy, Debug)]
+pub struct Headroom {
+    /// A replica lives in one directory, so this bounds its size.
+    pub in_one_dir: Size,
+    pub in_all: Size,
+}
+
 impl Broker {
     pub fn live(id: BrokerId, rack: Option<Rack>) -> Self {
         Self { id, rack, live: true, log_dirs: Vec::new() }
+    }
+
+    /// What can still be written before its disks are `max_percent` full, where their space is known.
+    pub fn headroom(&self, max_percent: u8) -> Option<Headroom> {
+        let rooms = self.log_dirs.iter().filter(|dir| !dir.cordoned).filter_map(|dir| dir.headroom(max_percent));
+        Some(Headroom { in_one_dir: rooms.clone().max()?, in_all: rooms.sum() })
     }
 
     /// Kafka refuses any new replica list that names such a broker, even where it already holds the replica.

@@ -1,5 +1,7 @@
 //! The envelope of every JSON document that retopic writes, and small serde adapters for their fields.
 
+use std::io::{self, BufWriter, Write};
+
 use serde::{Deserialize, Deserializer, Serialize};
 use serde_json::Value;
 
@@ -10,7 +12,7 @@ pub trait Document: Serialize {
     const FORMAT: &'static str;
     const VERSION: u32;
 
-    fn enveloped(&self) -> impl Serialize {
+    fn write_json(&self, output: &mut dyn Write) -> io::Result<()> {
         #[derive(Serialize)]
         struct Envelope<'a, T: ?Sized> {
             format: &'static str,
@@ -18,7 +20,43 @@ pub trait Document: Serialize {
             #[serde(flatten)]
             body: &'a T,
         }
-        Envelope { format: Self::FORMAT, version: Self::VERSION, body: self }
+        write_json(output, &Envelope { format: Self::FORMAT, version: Self::VERSION, body: self })
+    }
+}
+
+/// Writes JSON with a line per item of each top-level list, so that it diffs and greps well and stays compact.
+pub fn write_json(output: &mut dyn Write, value: &impl Serialize) -> io::Result<()> {
+    // The serializer writes in tiny pieces, each of which would be a dynamic call.
+    let mut output = BufWriter::with_capacity(1 << 16, output);
+    value.serialize(&mut serde_json::Serializer::with_formatter(
+        &mut output,
+        LinePerItem { depth: 0, has_items: false },
+    ))?;
+    output.write_all(b"\n")?;
+    output.flush()
+}
+
+struct LinePerItem {
+    depth: usize,
+    has_items: bool,
+}
+
+impl serde_json::ser::Formatter for LinePerItem {
+    fn begin_array<W: ?Sized + Write>(&mut self, output: &mut W) -> io::Result<()> {
+        self.depth += 1;
+        self.has_items &= self.depth > 1;
+        output.write_all(b"[")
+    }
+
+    fn begin_array_value<W: ?Sized + Write>(&mut self, output: &mut W, first: bool) -> io::Result<()> {
+        self.has_items = true;
+        output.write_all(if first { b"" } else { b"," })?;
+        output.write_all(if self.depth == 1 { b"\n  " } else { b"" })
+    }
+
+    fn end_array<W: ?Sized + Write>(&mut self, output: &mut W) -> io::Result<()> {
+        self.depth -= 1;
+        output.write_all(if self.depth == 0 && self.has_items { b"\n]" } else { b"]" })
     }
 }
 

@@ -75,6 +75,11 @@ impl Partition {
         self.leader.is_some() && self.out_of_sync().is_empty()
     }
 
+    /// Whether the partition is healthy and no move is still filling a replica.
+    pub fn has_full_isr(&self) -> bool {
+        self.is_healthy() && self.replicas.iter().all(|broker| self.isr.contains(broker))
+    }
+
     /// How many replicas are in sync at the moment that a move to `target` completes.
     pub fn isr_after(&self, target: &[BrokerId]) -> usize {
         let out_of_sync = self.out_of_sync();
@@ -91,6 +96,11 @@ impl Partition {
 /// The brokers of `all` that are not in `dropped`, in order.
 pub fn without(all: &[BrokerId], dropped: &[BrokerId]) -> Replicas {
     all.iter().copied().filter(|broker| !dropped.contains(broker)).collect()
+}
+
+/// Whether two lists hold the same brokers, in any order.
+pub fn same_brokers(a: &[BrokerId], b: &[BrokerId]) -> bool {
+    a.len() == b.len() && a.iter().all(|broker| b.contains(broker))
 }
 
 /// Kafka's tools print -1 for a partition with no leader, and people copy that.

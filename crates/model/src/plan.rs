@@ -4,7 +4,9 @@ use std::collections::BTreeMap;
 
 use serde::{Deserialize, Serialize};
 
-use crate::{BrokerId, ClusterId, Document, Finding, Move, Rack, Size, Step, Throttle, Topic, TopicId, TopicName};
+use crate::{
+    BrokerId, ClusterId, Document, Finding, Move, Rack, Rate, Size, Step, Throttle, Topic, TopicId, TopicName,
+};
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 #[serde(rename_all = "camelCase")]
@@ -111,6 +113,14 @@ pub struct Cost {
     pub busiest_broker_bytes: Option<Size>,
     pub throttle: Throttle,
     pub estimated_seconds: Option<u64>,
+}
+
+impl Cost {
+    /// The rate to throttle at. A copy that is over within a second is not worth the round trips.
+    pub fn rate_to_enforce(&self) -> Option<Rate> {
+        let is_brief = |rate: &Rate| self.busiest_broker_bytes.is_some_and(|bytes| bytes.0 < rate.0);
+        self.throttle.rate().filter(|rate| !is_brief(rate))
+    }
 }
 
 impl TopicPlan {

@@ -5,7 +5,7 @@ use std::collections::BTreeMap;
 use serde::{Deserialize, Serialize};
 
 use crate::document::is_false;
-use crate::{Acl, Partition, PartitionId, Replicas, Size, WriteKind, without};
+use crate::{Acl, Overrides, Partition, PartitionId, Replicas, Size, WriteKind, config, without};
 
 /// A topic's steps run in order, each after the one before is seen to hold.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
@@ -24,6 +24,10 @@ pub enum Step {
         /// towards the minimum, so without it a topic whose factor is below its minimum stops taking writes.
         #[serde(default, skip_serializing_if = "Option::is_none")]
         temporary_min_isr: Option<usize>,
+    },
+    /// Stops these running moves, and restores each one's `from`.
+    Cancel {
+        moves: Vec<Move>,
     },
     AddPartitions {
         from: usize,
@@ -44,6 +48,34 @@ pub struct ConfigChange {
     pub key: String,
     pub from: Option<String>,
     pub to: Option<String>,
+}
+
+/// How the cluster stands towards a write.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub enum Standing {
+    /// Its result holds.
+    Done,
+    /// It finds what it expects.
+    Due,
+    /// Somebody changed what it would overwrite.
+    Changed,
+}
+
+impl ConfigChange {
+    pub fn standing(&self, overrides: &Overrides) -> Standing {
+        let is = |expected: &Option<String>| match (overrides.get(&self.key), expected) {
+            (Some(Some(value)), Some(expected)) => config::same(&self.key, value, expected),
+            (present, expected) => present.is_some() == expected.is_some(),
+        };
+        let is_hidden = overrides.get(&self.key) == Some(&None);
+        if is(&self.to) {
+            Standing::Done
+        } else if is(&self.from) || is_hidden {
+            Standing::Due
+        } else {
+            Standing::Changed
+        }
+    }
 }
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
@@ -72,6 +104,11 @@ impl Move {
         without(&self.to, &self.from)
     }
 
+    /// The move back to `from`.
+    pub fn reversed(&self) -> Self {
+        Self { from: self.to.clone(), to: self.from.clone(), ..self.clone() }
+    }
+
     pub fn removed(&self) -> Replicas {
         without(&self.from, &self.to)
     }
@@ -93,7 +130,7 @@ impl Step {
         match self {
             Self::Create { .. } => WriteKind::CreateTopics,
             Self::SetConfig { .. } => WriteKind::AlterConfigs,
-            Self::Reassign { .. } => WriteKind::Reassign,
+            Self::Reassign { .. } | Self::Cancel { .. } => WriteKind::Reassign,
             Self::AddPartitions { .. } => WriteKind::CreatePartitions,
             Self::Grant { .. } | Self::Revoke { .. } => WriteKind::AlterAcls,
             Self::Delete => WriteKind::DeleteTopics,

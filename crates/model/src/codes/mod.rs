@@ -32,6 +32,7 @@ macro_rules! codes {
     };
 }
 
+pub mod health;
 pub mod input;
 pub mod lint;
 pub mod placement;

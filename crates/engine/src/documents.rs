@@ -1,0 +1,109 @@
+//! Reads the JSON files that users hand in: snapshots, saved plans and Kafka's reassignment files.
+
+use std::collections::HashSet;
+use std::sync::Arc;
+
+use itertools::Itertools;
+use retopic_model::codes::input::BAD_DOCUMENT;
+use retopic_model::{
+    Document, Finding, PartitionId, Plan, Replicas, Snapshot, SourceFile, Span, TopicName, TopicPartition,
+};
+use serde::Deserialize;
+use serde::de::DeserializeOwned;
+
+use crate::{Error, Result};
+
+pub fn snapshot(file: SourceFile) -> Result<Snapshot> {
+    let file = Arc::new(file);
+    let mut snapshot: Snapshot = document(&file)?;
+    snapshot.sort();
+    refuse(&file, retopic_planner::contradictions(&snapshot))?;
+    Ok(snapshot)
+}
+
+pub fn plan(file: SourceFile) -> Result<Plan> {
+    let file = Arc::new(file);
+    let plan: Plan = document(&file)?;
+    let names = || plan.topics.iter().map(|topic| &topic.name);
+    let repeated = names().duplicates().map(|name| format!("topic {name} is listed twice"));
+    refuse(&file, repeated.chain(names().filter_map(TopicName::flaw)).collect())?;
+    Ok(plan)
+}
+
+/// The file that `kafka-reassign-partitions.sh` reads.
+pub fn reassignment(file: SourceFile) -> Result<Vec<(TopicPartition, Replicas)>> {
+    #[derive(Deserialize)]
+    struct Reassignment {
+        version: Option<u32>,
+        partitions: Vec<Target>,
+    }
+    #[derive(Deserialize)]
+    struct Target {
+        topic: TopicName,
+        partition: PartitionId,
+        replicas: Replicas,
+        #[serde(default)]
+        log_dirs: Vec<String>,
+    }
+
+    let file = Arc::new(file);
+    let Reassignment { version, partitions } = parse(&file)?;
+    let mut flaws = Vec::new();
+    flaws.extend(
+        version.filter(|&version| version != 1).map(|version| format!("version {version} is unknown; Kafka writes 1")),
+    );
+    flaws.extend(partitions.is_empty().then(|| "it lists no partitions".to_owned()));
+    let (mut seen, mut targets) = (HashSet::new(), Vec::new());
+    for target in partitions {
+        let at = TopicPartition { topic: target.topic, partition: target.partition };
+        if !seen.insert(at.clone()) {
+            flaws.push(format!("{at} is listed twice"));
+        } else if target.replicas.is_empty() || !target.replicas.iter().all_unique() {
+            flaws.push(format!("{at}: `replicas` must name one or more different brokers"));
+        } else if target.log_dirs.iter().any(|dir| dir != "any") {
+            flaws.push(format!("{at}: retopic does not choose log directories; write \"any\" or leave `log_dirs` out"));
+        }
+        targets.push((at, target.replicas));
+    }
+    refuse(&file, flaws)?;
+    Ok(targets)
+}
+
+fn document<T: Document + DeserializeOwned>(file: &Arc<SourceFile>) -> Result<T> {
+    #[derive(Deserialize)]
+    struct Envelope {
+        format: String,
+        version: u32,
+    }
+
+    let Envelope { format, version } = parse(file)?;
+    if !format.eq_ignore_ascii_case(T::FORMAT) {
+        refuse(file, vec![format!("its format is `{format}`, where `{}` is needed", T::FORMAT)])?;
+    } else if version > T::VERSION {
+        refuse(
+            file,
+            vec![format!("it has version {version}, and this retopic reads up to {}: upgrade it", T::VERSION)],
+        )?;
+    }
+    parse(file)
+}
+
+fn parse<T: DeserializeOwned>(file: &Arc<SourceFile>) -> Result<T> {
+    serde_json::from_str(&file.text).map_err(|error| {
+        let (line, column) = (error.line().max(1), error.column().max(1));
+        let line_start: usize = file.text.split_inclusive('\n').take(line - 1).map(str::len).sum();
+        let span =
+            Span { file: file.clone(), line: line as u32, column: column as u32, offset: line_start + column - 1 };
+        let message = error.to_string();
+        let message = message.rsplit_once(" at line ").map_or(message.as_str(), |(cause, _)| cause);
+        Error::Input(vec![
+            Finding::error(BAD_DOCUMENT, format!("not the JSON that is needed here: {message}")).at(&span),
+        ])
+    })
+}
+
+fn refuse(file: &SourceFile, flaws: Vec<String>) -> Result<()> {
+    let findings = flaws.into_iter().map(|flaw| Finding::error(BAD_DOCUMENT, format!("{}: {flaw}", file.name)));
+    let findings: Vec<_> = findings.collect();
+    if findings.is_empty() { Ok(()) } else { Err(Error::Input(findings)) }
+}

@@ -1,0 +1,100 @@
+//! The cluster as the executor last read it.
+
+use std::collections::{BTreeSet, HashSet};
+use std::time::{Duration, Instant};
+
+use futures::future::OptionFuture;
+use retopic_kafka::{Client, ErrorKind, Metadata, RunningMove};
+use retopic_model::{Acl, Missing, Snapshot, TopicName};
+
+use crate::Result;
+use crate::observe::{self, ConfigKeys};
+
+/// What the next reading must cover.
+#[derive(Default)]
+pub(super) struct Focus {
+    pub topics: BTreeSet<TopicName>,
+    pub configs: Vec<ConfigKeys>,
+    pub acls: bool,
+}
+
+pub(super) struct View {
+    pub snapshot: Snapshot,
+    pub running: Vec<RunningMove>,
+    pub acls: HashSet<Acl>,
+    pub partitions_polled: u32,
+    /// When every topic was last read.
+    pub swept_at: Instant,
+}
+
+impl View {
+    pub(super) fn new(snapshot: Snapshot) -> Self {
+        Self { snapshot, running: Vec::new(), acls: HashSet::new(), partitions_polled: 0, swept_at: Instant::now() }
+    }
+
+    pub(super) fn is_due_for_sweep(&self) -> bool {
+        let partitions: usize = self.snapshot.topics.iter().map(|topic| topic.partitions.len()).sum();
+        self.swept_at.elapsed() > Duration::from_secs(2).max(Duration::from_micros(100) * partitions as u32)
+    }
+
+    /// With `sweep`, reads the topics outside the focus too.
+    pub(super) async fn refresh(&mut self, client: &Client, focus: &Focus, sweep: bool) -> Result<()> {
+        let names: Vec<_> = focus.topics.iter().cloned().collect();
+        let can_list = self.snapshot.gap(&Missing::Reassignments).is_none();
+        let (running, metadata, configs, acls) = futures::join!(
+            OptionFuture::from(can_list.then(|| client.reassignments())),
+            client.metadata((!sweep).then_some(names.as_slice())),
+            client.topic_configs(&focus.configs),
+            OptionFuture::from(focus.acls.then(|| client.acls())),
+        );
+        let (running, metadata, acls) = (running.transpose()?, metadata?, acls.transpose()?);
+        if let Some((_, error)) = metadata.errors.iter().find(|(_, error)| error.kind == ErrorKind::Unavailable) {
+            return Err(error.clone().into());
+        }
+        self.running = running.unwrap_or_default();
+        self.acls = acls.into_iter().flatten().collect();
+        self.merge(metadata, |name| sweep || focus.topics.contains(name));
+        observe::overlay_moves(&mut self.snapshot, &self.running);
+        if sweep {
+            self.swept_at = Instant::now();
+        }
+        let polled = names.iter().filter_map(|name| self.snapshot.topic(name));
+        self.partitions_polled = polled.map(|topic| topic.partitions.len() as u32).sum();
+        let failed =
+            configs.iter().filter_map(|reply| reply.as_ref().err()).find(|error| error.kind != ErrorKind::UnknownTopic);
+        if let Some(error) = failed {
+            return Err(error.clone().into());
+        }
+        observe::add_configs(&mut self.snapshot, &focus.configs, configs)?;
+        self.snapshot.gaps.sort_by(|a, b| a.missing.cmp(&b.missing));
+        Ok(())
+    }
+
+    /// Metadata has no configs, sizes or disks, so those stay.
+    fn merge(&mut self, metadata: Metadata, was_asked: impl Fn(&TopicName) -> bool) {
+        let snapshot = &mut self.snapshot;
+        for broker in &mut snapshot.brokers {
+            broker.live = metadata.brokers.iter().any(|live| live.id == broker.id);
+        }
+        let joined: Vec<_> =
+            metadata.brokers.into_iter().filter(|broker| snapshot.broker(broker.id).is_none()).collect();
+        let is_listed = |name: &TopicName| metadata.topics.binary_search_by(|topic| topic.name.cmp(name)).is_ok();
+        snapshot.topics.retain(|topic| !was_asked(&topic.name) || is_listed(&topic.name));
+        let mut created = Vec::new();
+        for mut topic in metadata.topics {
+            let Some(known) = snapshot.topic_mut(&topic.name) else {
+                created.push(topic);
+                continue;
+            };
+            for (partition, before) in topic.partitions.iter_mut().zip(&known.partitions) {
+                partition.size_bytes = before.size_bytes;
+            }
+            (known.id, known.partitions) = (topic.id, topic.partitions);
+        }
+        if !joined.is_empty() || !created.is_empty() {
+            snapshot.brokers.extend(joined);
+            snapshot.topics.extend(created);
+            snapshot.sort();
+        }
+    }
+}

@@ -1,0 +1,26 @@
+//! The workflows that touch a cluster. They print nothing: progress is a stream of [`retopic_model::Event`]s.
+//!
+//! [`plan`] observes and decides. [`apply`] does that too, then locks, executes and verifies.
+
+mod apply;
+mod control;
+pub mod documents;
+mod error;
+mod execute;
+pub mod files;
+pub mod observe;
+mod planning;
+mod preflight;
+mod run_folder;
+mod state;
+
+use std::sync::Arc;
+
+pub use apply::{Applied, RunOptions, apply};
+pub use control::{Recorded, ask_to_pause, ask_to_stop, holders, run_to_undo, status};
+pub use error::{Error, Result};
+pub use execute::Pace;
+pub use planning::{Request, Source, plan, plan_offline};
+pub use state::{LONGEST_LEASE, StateLocation};
+
+pub type Events = Arc<dyn Fn(retopic_model::Event) + Send + Sync>;

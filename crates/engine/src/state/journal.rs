@@ -1,0 +1,110 @@
+//! One run's open entries. They are staged in memory, and flushed before any write to the cluster.
+
+use std::collections::{BTreeMap, BTreeSet};
+
+use retopic_model::{BrokerId, PartitionId, RunId, TopicName, TopicPartition};
+
+use super::{Edit, Entry, Lease, Log, OpenMinIsr, OpenMove, OpenRates, Record, State, Subject};
+use crate::{Error, Result};
+
+#[derive(Clone, Debug, Default, PartialEq)]
+pub(crate) struct Open {
+    pub moves: BTreeMap<TopicPartition, OpenMove>,
+    pub rates: BTreeMap<BrokerId, OpenRates>,
+    pub min_isr: BTreeMap<TopicName, OpenMinIsr>,
+    pub half_changed: BTreeSet<TopicName>,
+}
+
+impl Open {
+    pub(super) fn insert(&mut self, entry: Entry) {
+        match entry {
+            Entry::Move(topic, open) => {
+                drop(self.moves.insert(TopicPartition { topic, partition: open.planned.partition }, open))
+            }
+            Entry::Rates(broker, rates) => drop(self.rates.insert(broker, rates)),
+            Entry::MinIsr(topic, open) => drop(self.min_isr.insert(topic, open)),
+            Entry::HalfChanged(topic) => drop(self.half_changed.insert(topic)),
+        }
+    }
+
+    pub(crate) fn moves_of(&self, topic: &TopicName) -> impl Iterator<Item = &OpenMove> + use<'_> {
+        let bound = |id| TopicPartition::new(topic, PartitionId(id));
+        self.moves.range(bound(i32::MIN)..=bound(i32::MAX)).map(|(_, open)| open)
+    }
+
+    /// The topics with a move or a temporary config.
+    pub(crate) fn topics(&self) -> BTreeSet<TopicName> {
+        self.moves.keys().map(|at| &at.topic).chain(self.min_isr.keys()).cloned().collect()
+    }
+}
+
+pub(crate) struct Journal {
+    log: Log,
+    run: RunId,
+    lease: Lease,
+    open: Open,
+    staged: Vec<Edit>,
+}
+
+impl Journal {
+    pub(crate) fn new(log: Log, run: RunId, lease: Lease) -> Self {
+        Self { log, run, lease, open: Open::default(), staged: Vec::new() }
+    }
+
+    /// Takes over the entries of runs that hold no lock, and returns the run and subject of each.
+    pub(crate) fn adopt(&mut self, state: &State) -> Vec<(RunId, Subject)> {
+        let orphans: Vec<_> = state.entries.iter().filter(|(run, _)| !state.claims.contains_key(run)).collect();
+        // Ours come first, so that a crash in between leaves an entry twice and never not at all.
+        orphans.iter().for_each(|(_, entry)| self.record(entry.clone()));
+        self.staged.extend(orphans.iter().map(|(run, entry)| (entry.subject().key(run), None)));
+        orphans.into_iter().map(|(run, entry)| (run.clone(), entry.subject())).collect()
+    }
+
+    pub(crate) fn open(&self) -> &Open {
+        &self.open
+    }
+
+    pub(crate) fn record(&mut self, entry: Entry) {
+        self.staged.push(Record::Entry(entry.clone()).edit(&self.run));
+        self.open.insert(entry);
+    }
+
+    pub(crate) fn close(&mut self, subject: &Subject) {
+        self.staged.push((subject.key(&self.run), None));
+        match subject {
+            Subject::Move(at) => drop(self.open.moves.remove(at)),
+            Subject::Rates(broker) => drop(self.open.rates.remove(broker)),
+            Subject::MinIsr(topic) => drop(self.open.min_isr.remove(topic)),
+            Subject::HalfChanged(topic) => drop(self.open.half_changed.remove(topic)),
+        }
+    }
+
+    /// Lets other records ride with the next flush.
+    pub(crate) fn stage(&mut self, edits: impl IntoIterator<Item = Edit>) {
+        self.staged.extend(edits);
+    }
+
+    /// Stores what is staged, and checks that the lock is still ours. Only after that may the cluster be written to.
+    pub(crate) async fn flush(&mut self) -> Result<()> {
+        self.require_lease()?;
+        self.log.append(&self.staged).await?;
+        self.staged.clear();
+        self.require_lease()
+    }
+
+    /// Stores what is staged together with the release of the lock.
+    pub(crate) async fn release(mut self) -> Result<()> {
+        self.require_lease()?;
+        self.lease.end();
+        self.staged.extend(super::unlock(&self.run));
+        self.log.append(&self.staged).await
+    }
+
+    pub(crate) fn lease(&self) -> &Lease {
+        &self.lease
+    }
+
+    fn require_lease(&self) -> Result<()> {
+        if self.lease.holds() { Ok(()) } else { Err(Error::State("the lock has lapsed".into())) }
+    }
+}

@@ -1,0 +1,30 @@
+//! What the operator chose for this run, beside the manifest.
+
+use retopic_model::{Acceptance, Selection, Throttle, TopicName};
+
+use crate::placement::Limits;
+
+pub const DEFAULT_STATE_TOPIC: &str = "_retopic_state";
+
+#[derive(Clone, Debug)]
+pub struct Options {
+    pub selection: Selection,
+    pub accept: Vec<Acceptance>,
+    pub allow_delete: bool,
+    pub limits: Limits,
+    pub throttle: Throttle,
+    pub state_topic: TopicName,
+}
+
+impl Default for Options {
+    fn default() -> Self {
+        Self {
+            selection: Selection::default(),
+            accept: Vec::new(),
+            allow_delete: false,
+            limits: Limits::default(),
+            throttle: Throttle::default(),
+            state_topic: DEFAULT_STATE_TOPIC.into(),
+        }
+    }
+}

@@ -1,0 +1,7 @@
+//! One file per subject.
+
+pub(crate) mod findings;
+mod plan;
+mod report;
+mod snapshot;
+mod status;

@@ -1,0 +1,50 @@
+//! One file per command.
+
+mod apply;
+mod cancel;
+mod pause;
+mod plan;
+mod rebalance;
+mod rollback;
+mod snapshot;
+mod status;
+
+use retopic_engine::Result;
+
+use crate::args::Shared;
+use crate::exit::Exit;
+
+#[derive(clap::Subcommand)]
+pub(crate) enum Command {
+    /// Show what would change, what it costs and what is blocked
+    Plan(plan::Args),
+    /// Take the cluster to a manifest, a saved plan or a reassignment file, and verify it
+    Apply(apply::Args),
+    /// Show who holds the lock, what is moving and the latest runs
+    Status(status::Args),
+    /// Ask the present run to finish what runs and start nothing new
+    Pause(pause::Args),
+    /// Stop the present run, and put the partitions that it is moving back
+    Cancel(cancel::Args),
+    /// Undo a run, as far as Kafka can
+    Rollback(rollback::Args),
+    /// Plan moves that even out or empty brokers
+    Rebalance(rebalance::Args),
+    /// Print the cluster's state as JSON
+    Snapshot(snapshot::Args),
+}
+
+impl Command {
+    pub(crate) async fn run(self, shared: &Shared) -> Result<Exit> {
+        match self {
+            Self::Plan(args) => args.run(shared).await,
+            Self::Apply(args) => args.run(shared).await,
+            Self::Status(args) => args.run(shared).await,
+            Self::Pause(args) => args.run(shared).await,
+            Self::Cancel(args) => args.run(shared).await,
+            Self::Rollback(args) => args.run(shared).await,
+            Self::Rebalance(args) => args.run(shared).await,
+            Self::Snapshot(args) => args.run(shared).await,
+        }
+    }
+}

@@ -1,0 +1,66 @@
+//! The one mapping from outcomes to exit codes.
+
+use std::process::ExitCode;
+
+use retopic_engine::Error;
+use retopic_kafka::ErrorKind;
+use retopic_model::Plan;
+use retopic_render::{Detail, Present, Problems};
+
+use crate::console;
+
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub(crate) enum Exit {
+    Done = 0,
+    CouldNotRun = 1,
+    BadInput = 2,
+    /// Drift, or findings of error level.
+    Findings = 3,
+    NotComplete = 4,
+    /// Another run holds the lock, or the plan is stale.
+    Conflict = 5,
+    Interrupted = 130,
+}
+
+impl From<Exit> for ExitCode {
+    fn from(exit: Exit) -> Self {
+        Self::from(exit as u8)
+    }
+}
+
+impl Exit {
+    pub(crate) fn of_plan(plan: &Plan, drift_fails: bool) -> Self {
+        if plan.is_blocked() {
+            Self::NotComplete
+        } else if drift_fails && plan.has_changes() {
+            Self::Findings
+        } else {
+            Self::Done
+        }
+    }
+}
+
+/// Tells the operator why the command did not run.
+pub(crate) fn explain(error: Error) -> Exit {
+    match &error {
+        Error::Input(findings) => console::show(&Problems(findings).page(Detail::Full)),
+        Error::Stale(findings) => {
+            console::show(&Problems(findings).page(Detail::Full));
+            console::say(&format!("Nothing was changed: {error}. Make a new plan."));
+        }
+        Error::Declined => console::say("Nothing was changed."),
+        _ => error
+            .to_string()
+            .lines()
+            .enumerate()
+            .for_each(|(index, line)| console::say(&format!("{}{line}", if index == 0 { "error: " } else { "" }))),
+    }
+    match error {
+        Error::Kafka(error) if error.kind == ErrorKind::Config => Exit::BadInput,
+        Error::Kafka(_) | Error::File { .. } | Error::State(_) => Exit::CouldNotRun,
+        Error::Usage(_) | Error::Input(_) => Exit::BadInput,
+        Error::Declined => Exit::NotComplete,
+        Error::Stale(_) | Error::Locked(_) => Exit::Conflict,
+        Error::Interrupted => Exit::Interrupted,
+    }
+}

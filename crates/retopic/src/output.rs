@@ -1,0 +1,128 @@
+//! Writes a command's result: to stdout, and to each `--report` file.
+
+use std::io::{self, Write};
+use std::path::{Path, PathBuf};
+use std::str::FromStr;
+
+use clap::ValueEnum;
+use retopic_engine::{Error, Result, files};
+use retopic_model::Document;
+use retopic_render::reassignment::{self, Layout};
+use retopic_render::terminal::{self, Look};
+use retopic_render::{Detail, Present};
+
+use crate::console;
+
+#[derive(Clone, Copy, Debug, PartialEq, ValueEnum)]
+pub(crate) enum Format {
+    Text,
+    Json,
+    /// The JSON that kafka-reassign-partitions.sh reads
+    Reassignment,
+}
+
+/// The formats of a result that is not a plan.
+pub(crate) const PAGE_FORMATS: &[Format] = &[Format::Text, Format::Json];
+pub(crate) const PLAN_FORMATS: &[Format] = &[Format::Text, Format::Json, Format::Reassignment];
+
+impl Format {
+    fn name(self) -> String {
+        self.to_possible_value().map(|value| value.get_name().to_owned()).unwrap_or_default()
+    }
+}
+
+#[derive(Clone, Debug)]
+struct ReportFile {
+    format: Format,
+    path: PathBuf,
+}
+
+impl FromStr for ReportFile {
+    type Err = String;
+
+    fn from_str(text: &str) -> std::result::Result<Self, String> {
+        let (format, path) = text
+            .split_once('=')
+            .filter(|(_, path)| !path.is_empty())
+            .ok_or("write FORMAT=FILE, such as json=plan.json")?;
+        let names = || Format::value_variants().iter().map(|format| format.name()).collect::<Vec<_>>().join(", ");
+        let format = ValueEnum::from_str(format.trim(), true)
+            .map_err(|_| format!("`{format}` is not one of the formats {}", names()))?;
+        Ok(Self { format, path: path.into() })
+    }
+}
+
+#[derive(clap::Args)]
+#[command(next_help_heading = "Output")]
+pub(crate) struct Output {
+    /// What stdout gets [default: text]
+    #[arg(long, global = true, ignore_case = true)]
+    format: Option<Format>,
+    /// Also write the result to a file; repeatable
+    #[arg(long = "report", global = true, value_name = "FORMAT=FILE")]
+    reports: Vec<ReportFile>,
+    /// List every topic, move and finding
+    #[arg(short, long, global = true)]
+    verbose: bool,
+}
+
+impl Output {
+    pub(crate) fn detail(&self) -> Detail {
+        if self.verbose { Detail::Full } else { Detail::Brief }
+    }
+
+    /// Refuses, before any work, a format that the command lacks and a file that cannot or must not be written.
+    pub(crate) fn prepare(&self, offered: &[Format], inputs: &[&Path]) -> Result<()> {
+        let mut asked = self.format.iter().chain(self.reports.iter().map(|report| &report.format));
+        if let Some(format) = asked.find(|format| !offered.contains(format)) {
+            let offered: Vec<_> = offered.iter().map(|format| format.name()).collect();
+            let offered = if offered.is_empty() { "none".into() } else { offered.join(", ") };
+            return Err(Error::Usage(format!("this command has no format `{}`; it has {offered}", format.name())));
+        }
+        self.reports.iter().try_for_each(|report| require_writable(&report.path, inputs))
+    }
+
+    /// `layout` is what the `reassignment` format shows.
+    pub(crate) fn emit(&self, result: &(impl Document + Present), layout: Option<&dyn Layout>) -> Result<()> {
+        self.emit_as(Format::Text, result, layout)
+    }
+
+    /// A file that fails does not keep the result from stdout or the other files.
+    pub(crate) fn emit_as(
+        &self,
+        default: Format,
+        result: &(impl Document + Present),
+        layout: Option<&dyn Layout>,
+    ) -> Result<()> {
+        let write = |format, look, output: &mut dyn Write| match (format, layout) {
+            (Format::Text, _) => output.write_all(terminal::draw(&result.page(self.detail()), look).as_bytes()),
+            (Format::Reassignment, Some(layout)) => reassignment::write(layout, output),
+            (Format::Json | Format::Reassignment, _) => result.write_json(output),
+        };
+        let printed = print(|stdout| write(self.format.unwrap_or(default), console::look_of(&io::stdout()), stdout));
+        let saved = self
+            .reports
+            .iter()
+            .map(|report| files::replace(&report.path, |file| write(report.format, Look::default(), file)));
+        saved.fold(printed, Result::and)
+    }
+}
+
+/// A reader that has seen enough, such as `head`, is no error.
+pub(crate) fn print(write: impl FnOnce(&mut dyn Write) -> io::Result<()>) -> Result<()> {
+    let mut stdout = io::stdout().lock();
+    match write(&mut stdout).and_then(|()| stdout.flush()) {
+        Err(error) if error.kind() != io::ErrorKind::BrokenPipe => Err(Error::in_file("stdout".as_ref())(error)),
+        _ => Ok(()),
+    }
+}
+
+pub(crate) fn require_writable(path: &Path, inputs: &[&Path]) -> Result<()> {
+    if let Ok(target) = path.canonicalize()
+        && target.is_file()
+        && inputs.iter().any(|input| input.canonicalize().is_ok_and(|input| input == target))
+    {
+        return Err(Error::Usage(format!("{} is an input of this command, and would be overwritten", path.display())));
+    }
+    files::probe(path)
+}
