@@ -8,6 +8,7 @@ pub mod documents;
 mod error;
 mod execute;
 pub mod files;
+pub mod health;
 pub mod observe;
 mod planning;
 mod preflight;

@@ -100,3 +100,18 @@ pub fn place(snapshot: &Snapshot, limits: &Limits, demands: &[Demand]) -> Vec<Re
     }
     answers
 }
+
+/// The spread over racks that placement keeps, for judging replicas that somebody else placed.
+pub(crate) struct RackRules<'a>(Brokers<'a>);
+
+impl<'a> RackRules<'a> {
+    /// Refuses racked beside rackless brokers.
+    pub(crate) fn new(snapshot: &'a Snapshot, limits: &Limits) -> Result<Self, Finding> {
+        let brokers = Brokers::new(snapshot, limits, &BTreeSet::new());
+        refusal::mixed_racks(&brokers).map_or(Ok(Self(brokers)), Err)
+    }
+
+    pub(crate) fn allow(&self, replicas: &[BrokerId]) -> bool {
+        self.0.is_spread(&self.0.seats(replicas))
+    }
+}

@@ -4,7 +4,7 @@ use std::collections::BTreeSet;
 
 use itertools::Itertools;
 use retopic_model::codes::placement;
-use retopic_model::{BrokerId, Finding, Move, Size, Snapshot, Topic, TopicName, count, few};
+use retopic_model::{BrokerId, Finding, Move, Size, Snapshot, Topic, TopicName, count, few, named};
 
 use super::band::{Band, Measure};
 use super::batch::{self, Job};
@@ -110,11 +110,10 @@ fn even_load<'a>(
     let Attempt { layout, short_of_budget } = level::run(layout, &rows, band, budget);
     findings.extend(outside_band(&layout, band, band_percent).map(|outside| {
         match max_bytes {
-            Some(max_bytes) if short_of_budget => Finding::warning(
-                placement::BUDGET_SPENT,
-                format!("the budget of {max_bytes} ends before all is even: {outside}"),
-            )
-            .next("Run again afterwards, or raise `--max-bytes`."),
+            Some(max_bytes) if short_of_budget => {
+                Finding::warning(placement::BUDGET_SPENT, format!("the budget of {max_bytes} is too small: {outside}"))
+                    .next("Run again afterwards, or raise `--max-bytes`.")
+            }
             _ => Finding::warning(
                 placement::STILL_UNEVEN,
                 format!("no further move is possible and worth its bytes: {outside}"),
@@ -153,9 +152,10 @@ fn outside_band(layout: &Layout, band: Band, percent: u8) -> Option<String> {
     };
     let loads = layout.brokers.usable().map(|broker| (layout.brokers.id(broker), band.load(layout, broker)));
     let outside = loads.filter(|&(_, load)| band.miss(load) > 0).sorted_by_key(|&(id, load)| (-band.miss(load), id));
-    let outside = few(outside.map(|(id, load)| format!("broker {id} ({})", amount(load))));
-    (!outside.is_empty())
-        .then(|| format!("more than {percent}% from the mean of {} will be {outside}", amount(band.mean)))
+    let outside = outside.map(|(id, load)| format!("{id} ({})", amount(load))).collect_vec();
+    (!outside.is_empty()).then(|| {
+        format!("{} would stay more than {percent}% from the mean of {}", named("broker", outside), amount(band.mean))
+    })
 }
 
 /// The last step of a rebalance: reorders, then lists every move and election.

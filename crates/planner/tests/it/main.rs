@@ -1,6 +1,7 @@
 //! The planner, judged through its public functions.
 
 mod clusters;
+mod health;
 mod placement;
 mod placement_bounds;
 mod rebalance;

@@ -59,6 +59,7 @@ fn small_cases_come_close_to_the_optimum() {
     }
     let mean = ratios.iter().sum::<f64>() / ratios.len() as f64;
 
+    println!("{} cases, {missed} missed, mean {mean:.2}: {ratios:.2?}", ratios.len());
     assert!(ratios.iter().all(|&ratio| ratio > 0.999), "nothing beats the optimum: {ratios:?}");
     assert!(ratios.len() >= 20 && missed * 10 <= ratios.len() && mean < 1.1, "{missed} missed; {ratios:.2?}");
 }

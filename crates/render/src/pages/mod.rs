@@ -1,6 +1,7 @@
 //! One file per subject.
 
 pub(crate) mod findings;
+mod health;
 mod plan;
 mod report;
 mod snapshot;

@@ -2,6 +2,7 @@
 
 mod apply;
 mod cancel;
+mod health;
 mod pause;
 mod plan;
 mod rebalance;
@@ -30,6 +31,8 @@ pub(crate) enum Command {
     Rollback(rollback::Args),
     /// Plan moves that even out or empty brokers
     Rebalance(rebalance::Args),
+    /// Audit a cluster: durability, racks, skew, leftovers, consumer groups
+    Health(health::Args),
     /// Print the cluster's state as JSON
     Snapshot(snapshot::Args),
 }
@@ -44,6 +47,7 @@ impl Command {
             Self::Cancel(args) => args.run(shared).await,
             Self::Rollback(args) => args.run(shared).await,
             Self::Rebalance(args) => args.run(shared).await,
+            Self::Health(args) => args.run(shared).await,
             Self::Snapshot(args) => args.run(shared).await,
         }
     }
