@@ -131,6 +131,14 @@ pub struct Workload {
 }
 
 impl Workload {
+    /// A bare number is bytes.
+    pub fn parse_message_size(text: &str) -> Result<Size, String> {
+        match i32::try_from(crate::config::bytes(text)?) {
+            Ok(bytes @ 1..) => Ok(Size(bytes.unsigned_abs().into())),
+            _ => Err(format!("`{text}` is not from 1 byte to below 2GiB")),
+        }
+    }
+
     /// This workload, with whatever it leaves open taken from `under`.
     pub fn over(&self, under: &Self) -> Self {
         Self {

@@ -3,7 +3,7 @@
 use retopic_model::codes::input;
 use retopic_model::{
     Acceptance, Finding, KeyOrder, MAX_PARTITIONS, Partitioner, Presence, Rate, Settings, Size, Spanned, TopicGlob,
-    TopicName, Workload, config,
+    TopicName, Workload,
 };
 use serde_json::{Value as Json, json};
 
@@ -209,10 +209,7 @@ impl Scalar for MessageSize {
     const EXPECTED: &'static str = "a size such as `1KB`";
 
     fn parse(text: &str) -> Result<Size, String> {
-        match i32::try_from(config::bytes(text)?) {
-            Ok(bytes @ 1..) => Ok(Size(bytes.unsigned_abs().into())),
-            _ => Err(format!("`{text}` is not from 1 byte to below 2GiB")),
-        }
+        Workload::parse_message_size(text)
     }
 
     fn schema() -> Json {

@@ -6,7 +6,7 @@ use std::collections::BTreeMap;
 
 use retopic_model::codes::{input, lint};
 use retopic_model::config::{self, CLEANUP_POLICY, MAX_MESSAGE_BYTES, MIN_ISR, readable_bytes, readable_millis};
-use retopic_model::{Finding, KeyOrder, Policy, Presence, TopicSpec};
+use retopic_model::{Finding, KeyOrder, Presence, TopicSpec};
 
 use super::rules::Rules;
 use super::settings::message_limit;
@@ -125,7 +125,7 @@ impl ClientConfig {
 }
 
 /// Findings about the client alone have its file as their subject; the others have the topic.
-pub fn check_client(policy: Option<&Policy>, client: &ClientConfig, topics: &[TopicSpec]) -> Vec<Finding> {
+pub(super) fn check(rules: &Rules, client: &ClientConfig, topics: &[TopicSpec]) -> Vec<Finding> {
     let alone = client.consumer.iter().flat_map(Consumer::check).map(|finding| finding.about(&client.name));
     let with_topics = topics.iter().filter(|spec| spec.state == Presence::Present).flat_map(|spec| {
         let topic = Subject { spec, basis: Basis::Entry };
@@ -136,7 +136,6 @@ pub fn check_client(policy: Option<&Policy>, client: &ClientConfig, topics: &[To
             Finding { message: format!("{}: {}", client.name, finding.message), ..finding }.on(&spec.name)
         })
     });
-    let rules = Rules::new(policy, None);
     alone.chain(with_topics).filter_map(|finding| rules.weigh(finding)).collect()
 }
 

@@ -9,26 +9,39 @@ mod subject;
 #[cfg(test)]
 mod tests;
 
-use retopic_model::{Finding, Manifest, Policy, Presence, Snapshot, Topic, TopicSpec};
+use std::collections::BTreeSet;
 
-pub use self::baseline::{baseline_of, report};
-pub use self::client::{ClientConfig, check_client};
+use retopic_model::{
+    Finding, LintReport, Manifest, Policy, Presence, Selection, Snapshot, Topic, TopicName, TopicSpec,
+};
+
+pub use self::baseline::{baseline_of, less_baseline};
+pub use self::client::ClientConfig;
 use self::rules::Rules;
 use self::subject::{Basis, Subject};
+use crate::sources::selection::unmatched_patterns;
 
-/// Every finding of a manifest, by topic. Without a policy all are warnings, except for entries that contradict.
-pub fn lint(manifest: &Manifest) -> Vec<Finding> {
-    let topics = match manifest.resolve([]) {
-        Ok(topics) => topics,
-        Err(conflicts) => return conflicts,
-    };
+/// Judges the selected entries of a manifest, and `clients` against them. The error is a mistake in the input.
+pub fn lint(manifest: &Manifest, selection: &Selection, clients: &[ClientConfig]) -> Result<LintReport, Vec<Finding>> {
+    let topics = selected(manifest, selection)?;
     let rules = Rules::new(manifest.policy.as_ref(), manifest.environment.as_deref());
     let mut findings: Vec<Finding> = topics.iter().flat_map(|spec| judge(&rules, spec, Basis::Entry)).collect();
-    for pattern in &manifest.patterns {
+    let patterns = if selection.0.is_empty() { &manifest.patterns[..] } else { &[] };
+    for pattern in patterns {
         let spec = manifest.taken_by(pattern, pattern.glob.as_str().into(), pattern.settings.clone());
         findings.extend(judge(&rules, &spec, Basis::Pattern));
     }
-    findings
+    findings.extend(clients.iter().flat_map(|client| client::check(&rules, client, &topics)));
+    Ok(LintReport { checked: topics.len() + patterns.len(), findings, baselined: 0, fixed: 0 })
+}
+
+/// The selected topics, with no cluster to ask. A `--topic` that is a plain name is taken to exist, for `match` to take.
+pub(crate) fn selected(manifest: &Manifest, selection: &Selection) -> Result<Vec<TopicSpec>, Vec<Finding>> {
+    let names = selection.0.iter().map(|glob| TopicName::from(glob.as_str())).filter(|name| name.flaw().is_none());
+    let mut topics = manifest.resolve(&names.collect::<BTreeSet<_>>())?;
+    topics.retain(|spec| selection.includes(&spec.name));
+    let unmatched = unmatched_patterns(selection, topics.iter().map(|spec| &spec.name));
+    if unmatched.is_empty() { Ok(topics) } else { Err(unmatched) }
 }
 
 /// Judges a topic as it would be after a change. What `spec` leaves open comes from the `live` topic, if there is one.

@@ -1,10 +1,14 @@
 use itertools::Itertools;
-use retopic_model::{Baseline, Finding, Manifest, Snapshot};
+use retopic_model::{Finding, Manifest, Snapshot};
 
 use super::*;
 
 fn manifest(text: &str, env: Option<&str>) -> Manifest {
     retopic_manifest::from_text("topics.yaml", text, env).unwrap().manifest
+}
+
+fn findings_of(manifest: &Manifest) -> Vec<Finding> {
+    lint(manifest, &Selection::default(), &[]).unwrap().findings
 }
 
 /// The codes in order, with `!` after each error.
@@ -51,7 +55,7 @@ fn each_rule_finds_its_own_fault_under_a_policy() {
         ),
         ("state: absent, replicationFactor: 1", ""),
     ] {
-        assert_eq!(codes(&lint(&one_topic(policy, &format!("name: orders, {fields}")))), expected, "{fields}");
+        assert_eq!(codes(&findings_of(&one_topic(policy, &format!("name: orders, {fields}")))), expected, "{fields}");
     }
 }
 
@@ -70,7 +74,7 @@ fn names_follow_the_template_and_say_something() {
         ("<event>", "test", "throwaway-name!"),
     ] {
         let manifest = one_topic(&format!("policy: {{naming: '{template}'}}"), &format!("name: {name}"));
-        assert_eq!(codes(&lint(&manifest)), expected, "{name}");
+        assert_eq!(codes(&findings_of(&manifest)), expected, "{name}");
     }
 }
 
@@ -90,14 +94,14 @@ fn presets_and_severities_decide_what_is_an_error() {
         ),
     ] {
         let manifest = one_topic(policy, "name: tmp, replicationFactor: 1, config: {min.insync.replicas: 1}");
-        assert_eq!(codes(&lint(&manifest)), expected, "{policy}");
+        assert_eq!(codes(&findings_of(&manifest)), expected, "{policy}");
     }
 }
 
 #[test]
 fn a_match_is_judged_on_what_it_states() {
     let findings =
-        lint(&manifest("policy: {preset: production}\ntopics:\n- match: Logs*\n  replicationFactor: 2", None));
+        findings_of(&manifest("policy: {preset: production}\ntopics:\n- match: Logs*\n  replicationFactor: 2", None));
     assert_eq!(codes(&findings), "replication-factor!");
     assert_eq!((findings[0].subject.as_deref(), findings[0].location.as_ref().unwrap().line), (Some("Logs*"), 4));
 }
@@ -127,10 +131,11 @@ fn a_change_is_judged_with_what_the_cluster_has() {
 
 #[test]
 fn a_baseline_hides_old_debt_and_nothing_new() {
-    let baseline = baseline_of(&lint(&manifest("topics: [{name: Old}, {name: tmp}]", None)));
-    let later = lint(&manifest("topics:\n- {name: New-orders}\n- {name: Old, replicationFactor: 1}", None));
-    assert_eq!(report(2, later.clone(), &Baseline::default()).findings, later);
-    let rest = report(2, later, &baseline);
+    let baseline = baseline_of(&findings_of(&manifest("topics: [{name: Old}, {name: tmp}]", None)));
+    let later = manifest("topics: [{name: New-orders}, {name: Old, replicationFactor: 1}]", None);
+    let less = |selection| less_baseline(lint(&later, &selection, &[]).unwrap(), &baseline, &selection);
+    assert_eq!(less(Selection(vec!["Old".parse().unwrap()])).fixed, 0);
+    let rest = less(Selection::default());
     assert_eq!(
         (codes(&rest.findings).as_str(), rest.baselined, rest.fixed),
         ("name-characters min-isr-headroom", 1, 1)
@@ -163,8 +168,8 @@ fn a_client_is_held_against_its_topic() {
         (careful("group.instance.id=a"), "config: {cleanup.policy: compact}", ""),
     ] {
         let manifest = one_topic("policy: {}", &format!("name: orders, {fields}"));
-        let findings =
-            check_client(manifest.policy.as_ref(), &client(&properties).unwrap(), &manifest.resolve([]).unwrap());
+        let mut findings = lint(&manifest, &Selection::default(), &[client(&properties).unwrap()]).unwrap().findings;
+        findings.retain(|finding| finding.code.as_str().starts_with("client-"));
         assert_eq!(codes(&findings), expected, "{properties} {fields}");
     }
 }

@@ -1,7 +1,10 @@
 //! How many partitions and how much disk a workload needs, with the arithmetic shown.
 
+use retopic_model::codes::input;
 use retopic_model::config::{MIN_ISR, RETENTION_MS, readable_bytes, readable_millis};
-use retopic_model::{Calculation, Presence, Rate, Settings, Size, Sizing, TopicName, Workload};
+use retopic_model::{
+    Calculation, Finding, Manifest, Presence, Rate, Selection, Settings, Size, SizeReport, Sizing, TopicName, Workload,
+};
 
 const DAY_SECONDS: u64 = 86_400;
 
@@ -17,7 +20,7 @@ pub struct Demand {
 }
 
 impl Demand {
-    pub fn of(settings: &Settings) -> Self {
+    fn of(settings: &Settings) -> Self {
         let consumers = settings.consumers.iter().filter(|consumer| consumer.state == Presence::Present);
         Self {
             workload: settings.workload.as_deref().cloned().unwrap_or_default(),
@@ -28,7 +31,7 @@ impl Demand {
     }
 
     /// This demand, with whatever it leaves open taken from `under`.
-    pub fn over(&self, under: &Self) -> Self {
+    fn over(&self, under: &Self) -> Self {
         Self {
             workload: self.workload.over(&under.workload),
             instances: self.instances.or(under.instances),
@@ -71,8 +74,36 @@ pub(crate) fn consumers_needed(workload: &Workload) -> Option<u64> {
     Some(shares(throughput(workload)?, workload.consumer_throughput?))
 }
 
+/// Sizes the selected topics that have a `workload`, with `stated` laid over it.
+pub fn size_manifest(
+    manifest: &Manifest,
+    selection: &Selection,
+    stated: &Demand,
+    margins: Margins,
+) -> Result<SizeReport, Vec<Finding>> {
+    let mut specs = crate::lint::selected(manifest, selection)?;
+    // Naming a topic and giving its workload in flags needs none in the manifest.
+    let is_stated = !selection.0.is_empty() && stated.workload != Workload::default();
+    specs.retain(|spec| spec.state == Presence::Present && (is_stated || spec.settings.workload.is_some()));
+    if specs.is_empty() {
+        let finding = Finding::error(input::NOTHING_SELECTED, "no selected topic has a `workload`");
+        return Err(vec![finding.next("add one, or give it in flags such as `--peak-throughput`")]);
+    }
+    let (mut topics, mut errors) = (Vec::new(), Vec::new());
+    for spec in &specs {
+        match size(&spec.name, &stated.over(&Demand::of(&spec.settings)), margins) {
+            Ok(sizing) => topics.push(sizing),
+            Err(problem) => errors.push(Finding::error(input::BAD_VALUE, problem).on(&spec.name).at(&spec.span)),
+        }
+    }
+    if errors.is_empty() { Ok(SizeReport { topics }) } else { Err(errors) }
+}
+
 /// Sizes one topic, or says why that cannot be done.
 pub fn size(name: &TopicName, demand: &Demand, margins: Margins) -> Result<Sizing, String> {
+    if let Some(flaw) = name.flaw() {
+        return Err(flaw);
+    }
     let factor = demand.replication_factor.unwrap_or(margins.brokers.map_or(3, |brokers| brokers.min(3)));
     if let Some(brokers) = margins.brokers.filter(|brokers| *brokers < factor) {
         return Err(format!("a factor of {factor} needs as many brokers, not {brokers}"));
@@ -210,56 +241,4 @@ fn entry(name: &TopicName, demand: &Demand, partitions: u64, factor: usize) -> S
 }
 
 #[cfg(test)]
-mod tests {
-    use super::*;
-
-    const MARGINS: Margins = Margins { brokers: Some(6), headroom_percent: 50, partition_throughput: Rate(10_000_000) };
-
-    fn payments() -> Demand {
-        let workload = Workload {
-            messages_per_day: Some(200_000_000),
-            message_size: Some(Size(1000)),
-            peak_throughput: Some(Rate(50_000_000)),
-            consumer_throughput: Some(Rate(8_000_000)),
-        };
-        Demand { workload, retention_ms: Some(3 * 86_400_000), ..Demand::default() }
-    }
-
-    #[test]
-    fn shows_each_step_from_workload_to_partitions_and_disk() {
-        let sizing = size(&"payments".into(), &payments(), MARGINS).unwrap();
-        assert_eq!(
-            (sizing.consumers, sizing.partitions, sizing.disk_bytes),
-            (Some(7), 12, Some(Size(1_800_000_000_000)))
-        );
-        let results: Vec<&str> = sizing.steps.iter().map(|step| step.result.as_str()).collect();
-        assert_eq!(results, ["7", "5", "7", "11", "12", "200.0 GB", "1.8 TB", "300.0 GB"]);
-    }
-
-    #[test]
-    fn the_entry_is_a_manifest_that_states_the_same_demand() {
-        let mut demand = Demand { replication_factor: Some(3), ..payments() };
-        demand.workload.peak_throughput = Some(Rate(50_000_001));
-        let text = format!("topics:\n{}", size(&"null".into(), &demand, MARGINS).unwrap().entry);
-        let manifest = retopic_manifest::from_text("t.yaml", &text, None).unwrap().manifest;
-        assert_eq!(format!("{:?}", Demand::of(&manifest.topics[0].settings)), format!("{demand:?}"));
-    }
-
-    #[test]
-    fn instances_set_a_floor_and_endless_retention_has_no_disk_figure() {
-        let sizing =
-            size(&"a".into(), &Demand { instances: Some(20), retention_ms: Some(-1), ..payments() }, MARGINS).unwrap();
-        assert_eq!((sizing.partitions, sizing.disk_bytes), (30, None));
-    }
-
-    #[test]
-    fn refuses_what_cannot_be_sized() {
-        let workload =
-            Workload { messages_per_day: Some(u64::MAX), message_size: Some(Size(9)), ..Workload::default() };
-        for demand in
-            [Demand::default(), Demand { replication_factor: Some(7), ..payments() }, Demand { workload, ..payments() }]
-        {
-            assert!(size(&"a".into(), &demand, MARGINS).is_err(), "{demand:?}");
-        }
-    }
-}
+mod tests;
