@@ -22,6 +22,10 @@ pub enum ErrorKind {
     UnknownTopic,
     AlreadyExists,
     NoReassignment,
+    /// A plain commit of offsets met a group with members.
+    GroupLive,
+    /// A later epoch has taken over the transactional id.
+    Fenced,
     /// Timed out, no leader or too few replicas: try later.
     Unavailable,
     /// Any other refusal.

@@ -6,18 +6,25 @@
 
 mod admin;
 pub mod batch;
+mod bulk;
 mod client;
 mod config;
+mod coordinator;
 mod driver;
 mod error;
+#[cfg(any(test, feature = "fuzz"))]
+pub mod fuzz;
 mod net;
 mod partition;
 mod sasl;
 mod tls;
+mod transaction;
 mod wire;
 
 pub use admin::*;
+pub use bulk::{BulkReader, Chunk, ReadLimits, ReadRange, Until};
 pub use client::Client;
 pub use config::{ClientConfig, ConfigSources};
 pub use error::{Error, ErrorKind, Outcome};
 pub use partition::{OffsetKind, StoredRecord};
+pub use transaction::Producer;

@@ -38,6 +38,7 @@ mod ports;
 mod proxy;
 mod run;
 mod scratch;
+pub mod secure;
 mod wait;
 
 pub use anyhow::Result;

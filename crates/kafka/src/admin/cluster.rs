@@ -43,7 +43,7 @@ impl Client {
     }
 }
 
-fn operations(bits: i32) -> Option<Vec<Operation>> {
+pub(crate) fn operations(bits: i32) -> Option<Vec<Operation>> {
     const NOT_REPORTED: i32 = i32::MIN;
     (bits != NOT_REPORTED)
         .then(|| (0..31).filter(|bit| bits >> bit & 1 == 1).filter_map(Operation::from_repr).collect())

@@ -13,6 +13,7 @@ mod reconfigure;
 mod topics;
 
 pub use cluster::Rights;
+pub(crate) use cluster::operations;
 pub use configs::{BrokerConfig, TopicConfig};
 pub use log_dirs::LogDirs;
 pub use metadata::Metadata;

@@ -1,8 +1,8 @@
-//! Writes one uncompressed batch, outside any transaction.
+//! Writes one uncompressed batch.
 
 use bytes::{BufMut, Bytes};
 
-use super::{CHECKED_FROM, CRC_AT, FORMAT, HEADER_BYTES, PREFIX_BYTES, checksum, varint};
+use super::{FORMAT, HEADER_BYTES, seal, varint};
 
 pub struct BatchBuilder {
     /// Starts with room for the header.
@@ -33,33 +33,54 @@ impl BatchBuilder {
     }
 
     pub fn push(&mut self, timestamp_ms: i64, key: Option<&[u8]>, value: Option<&[u8]>) {
-        const ATTRIBUTES: u8 = 0;
         const HEADER_COUNT: u8 = 0;
+        self.start_record(timestamp_ms, varint::size_of_bytes(key) + varint::size_of_bytes(value) + 1);
+        varint::put_bytes(&mut self.bytes, key);
+        varint::put_bytes(&mut self.bytes, value);
+        self.bytes.push(HEADER_COUNT);
+    }
+
+    /// Adds a copy of a record, given its [`payload`](super::Record::payload).
+    #[inline]
+    pub fn splice(&mut self, timestamp_ms: i64, payload: &[u8]) {
+        self.start_record(timestamp_ms, payload.len());
+        self.bytes.extend_from_slice(payload);
+    }
+
+    /// Makes room for a batch of this size at once.
+    pub fn reserve(&mut self, size: usize) {
+        self.bytes.reserve_exact(size.saturating_sub(self.bytes.len()));
+    }
+
+    #[inline]
+    fn start_record(&mut self, timestamp_ms: i64, payload_bytes: usize) {
+        const ATTRIBUTES: u8 = 0;
         if self.count == 0 {
             self.base_timestamp_ms = timestamp_ms;
         }
         self.max_timestamp_ms = self.max_timestamp_ms.max(timestamp_ms);
         let (time_delta, offset_delta) = (timestamp_ms.wrapping_sub(self.base_timestamp_ms), i64::from(self.count));
         let deltas = varint::size(time_delta) + varint::size(offset_delta);
-        let length = 1 + deltas + varint::size_of_bytes(key) + varint::size_of_bytes(value) + 1;
-        varint::put(&mut self.bytes, length as i64);
+        varint::put(&mut self.bytes, (1 + deltas + payload_bytes) as i64);
         self.bytes.push(ATTRIBUTES);
         varint::put(&mut self.bytes, time_delta);
         varint::put(&mut self.bytes, offset_delta);
-        varint::put_bytes(&mut self.bytes, key);
-        varint::put_bytes(&mut self.bytes, value);
-        self.bytes.push(HEADER_COUNT);
         self.count += 1;
     }
 
-    pub fn finish(mut self) -> Bytes {
-        let length = (self.bytes.len() - PREFIX_BYTES) as i32;
+    pub fn finish(self) -> Bytes {
+        let mut bytes = self.with_header();
+        seal(&mut bytes);
+        bytes.into()
+    }
+
+    pub(super) fn with_header(mut self) -> Vec<u8> {
         let mut header = &mut self.bytes[..HEADER_BYTES];
         header.put_i64(0); // the broker assigns the base offset
-        header.put_i32(length);
-        header.put_i32(-1); // and the leader epoch
+        header.put_i32(0); // the length, filled in by `seal`
+        header.put_i32(-1); // the broker assigns the leader epoch
         header.put_u8(FORMAT);
-        header.put_u32(0); // the checksum, filled in below
+        header.put_u32(0); // and so is the checksum
         header.put_i16(0); // attributes
         header.put_i32(self.count - 1);
         header.put_i64(self.base_timestamp_ms);
@@ -68,8 +89,6 @@ impl BatchBuilder {
         header.put_i16(-1); // epoch
         header.put_i32(-1); // or sequence
         header.put_i32(self.count);
-        let crc = checksum(&self.bytes);
-        self.bytes[CRC_AT..CHECKED_FROM].copy_from_slice(&crc.to_be_bytes());
-        self.bytes.into()
+        self.bytes
     }
 }

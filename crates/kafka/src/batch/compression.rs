@@ -7,7 +7,7 @@ use bytes::Buf;
 use super::{Flaw, MAX_EXPANDED_BYTES};
 
 /// Starts the framing of Java's snappy library. Other clients send one bare block.
-const XERIAL_MAGIC: &[u8] = b"\x82SNAPPY\0";
+pub(super) const XERIAL_MAGIC: &[u8] = b"\x82SNAPPY\0";
 const XERIAL_VERSION_BYTES: usize = 8;
 /// Snappy's longest copy turns 3 bytes into 64.
 const MAX_SNAPPY_RATIO: usize = 22;

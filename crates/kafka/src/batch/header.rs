@@ -3,13 +3,13 @@
 use bytes::Buf;
 
 use super::{
-    BatchError, CHECKED_FROM, CRC_AT, FORMAT, FORMAT_AT, Flaw, HEADER_BYTES, PREFIX_BYTES, Records, checksum,
+    BatchError, CHECKED_FROM, CRC_AT, Codec, FORMAT, FORMAT_AT, Flaw, HEADER_BYTES, PREFIX_BYTES, Records, checksum,
     compression,
 };
 
 const CODEC_BITS: i16 = 0b111;
 const LOG_APPEND_TIME: i16 = 1 << 3;
-const TRANSACTIONAL: i16 = 1 << 4;
+pub(super) const TRANSACTIONAL: i16 = 1 << 4;
 const CONTROL: i16 = 1 << 5;
 
 /// The whole batches of a fetch reply. A cut-off last batch is normal there, and is left out. An error ends it.
@@ -33,6 +33,15 @@ pub struct Batch<'a> {
 impl<'a> Batches<'a> {
     pub fn new(bytes: &'a [u8]) -> Self {
         Self(bytes)
+    }
+
+    /// For whole batches that have been through [`Batches::new`], so that no checksum is computed twice.
+    pub(crate) fn already_checked(mut bytes: &'a [u8]) -> impl Iterator<Item = Batch<'a>> {
+        std::iter::from_fn(move || {
+            let mut prefix = bytes.get(..PREFIX_BYTES)?;
+            let (offset, length) = (prefix.get_i64(), prefix.get_u32() as usize);
+            Batch::parse(offset, bytes.split_off(..PREFIX_BYTES + length)?).ok()
+        })
     }
 }
 
@@ -69,6 +78,10 @@ impl<'a> Batch<'a> {
         if (&bytes[CRC_AT..]).get_u32() != checksum(bytes) {
             return Err(Flaw::Checksum);
         }
+        Self::parse(base_offset, bytes)
+    }
+
+    fn parse(base_offset: i64, bytes: &'a [u8]) -> Result<Self, Flaw> {
         let mut fields = &bytes[CHECKED_FROM..];
         let (attributes, last_offset_delta) = (fields.get_i16(), fields.get_i32());
         let (base_timestamp_ms, max_timestamp_ms) = (fields.get_i64(), fields.get_i64());
@@ -87,6 +100,15 @@ impl<'a> Batch<'a> {
         })
     }
 
+    /// The bytes as stored, header included.
+    pub fn size(&self) -> usize {
+        HEADER_BYTES + self.body.len()
+    }
+
+    pub fn count(&self) -> u32 {
+        self.count
+    }
+
     /// Where to fetch next. Compaction can leave a batch with fewer records than offsets, or with none.
     pub fn next_offset(&self) -> i64 {
         self.base_offset.saturating_add(i64::from(self.last_offset_delta) + 1)
@@ -95,6 +117,12 @@ impl<'a> Batch<'a> {
     /// Whether the batch holds a transaction's marker in place of data.
     pub fn is_control(&self) -> bool {
         self.attributes & CONTROL != 0
+    }
+
+    /// An unknown codec fails in [`Self::records`].
+    pub fn codec(&self) -> Codec {
+        let known = [Codec::Gzip, Codec::Snappy, Codec::Lz4, Codec::Zstd];
+        known.into_iter().find(|&codec| codec as i16 == self.attributes & CODEC_BITS).unwrap_or_default()
     }
 
     pub fn is_transactional(&self) -> bool {

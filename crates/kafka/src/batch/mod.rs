@@ -12,6 +12,8 @@ mod builder;
 mod compression;
 mod header;
 mod record;
+mod record_headers;
+mod sealed;
 #[cfg(test)]
 mod tests;
 mod varint;
@@ -21,8 +23,10 @@ use std::fmt;
 pub use builder::BatchBuilder;
 pub use header::{Batch, Batches};
 pub use record::{Record, Records};
+pub use sealed::{Codec, SealedBatch};
 
-const HEADER_BYTES: usize = 61;
+pub(crate) const HEADER_BYTES: usize = 61;
+const LENGTH_AT: usize = 8;
 /// The base offset and the length, which the length does not count.
 const PREFIX_BYTES: usize = 12;
 const FORMAT_AT: usize = 16;
@@ -65,6 +69,13 @@ impl fmt::Display for BatchError {
 }
 
 impl std::error::Error for BatchError {}
+
+/// Fills in the length and the checksum.
+pub(crate) fn seal(batch: &mut [u8]) {
+    let (length, crc) = ((batch.len() - PREFIX_BYTES) as i32, checksum(batch));
+    batch[LENGTH_AT..PREFIX_BYTES].copy_from_slice(&length.to_be_bytes());
+    batch[CRC_AT..CHECKED_FROM].copy_from_slice(&crc.to_be_bytes());
+}
 
 fn checksum(batch: &[u8]) -> u32 {
     crc_fast::checksum(crc_fast::CrcAlgorithm::Crc32Iscsi, &batch[CHECKED_FROM..]) as u32

@@ -11,6 +11,8 @@ pub struct Record<'a> {
     pub value: Option<&'a [u8]>,
     /// As stored, count first, so that order and repeated names survive a copy.
     pub raw_headers: &'a [u8],
+    /// Key, value and headers as stored, with their lengths.
+    pub payload: &'a [u8],
 }
 
 /// An error ends it.
@@ -41,6 +43,7 @@ impl<'a> Records<'a> {
         Some(Record {
             timestamp_ms: self.log_append_time_ms.unwrap_or(created_ms),
             offset: self.base_offset.checked_add(varint::take(&mut fields)?)?,
+            payload: fields,
             key: varint::take_bytes(&mut fields)?,
             value: varint::take_bytes(&mut fields)?,
             raw_headers: Some(fields).filter(|headers| !headers.is_empty())?,

@@ -24,6 +24,7 @@ pub(super) fn take_bytes<'a>(input: &mut &'a [u8]) -> Option<Option<&'a [u8]>> {
     }
 }
 
+#[inline]
 pub(super) fn put(output: &mut Vec<u8>, number: i64) {
     let mut rest = zigzag(number);
     while rest >= 0x80 {
@@ -38,6 +39,7 @@ pub(super) fn put_bytes(output: &mut Vec<u8>, bytes: Option<&[u8]>) {
     output.put_slice(bytes.unwrap_or_default());
 }
 
+#[inline]
 pub(super) fn size(number: i64) -> usize {
     (zigzag(number) | 1).ilog2() as usize / 7 + 1
 }

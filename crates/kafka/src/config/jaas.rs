@@ -5,7 +5,7 @@
 use std::iter::Peekable;
 use std::str::Chars;
 
-pub(super) struct LoginModule {
+pub(crate) struct LoginModule {
     pub class: String,
     pub options: Vec<(String, String)>,
 }
@@ -20,12 +20,12 @@ const MARKS: &str = "=;{}";
 const FLAGS: [&str; 4] = ["required", "requisite", "sufficient", "optional"];
 
 /// Reads the value of `sasl.jaas.config`.
-pub(super) fn parse_module(text: &str) -> Result<LoginModule, &'static str> {
+pub(crate) fn parse_module(text: &str) -> Result<LoginModule, &'static str> {
     module(&tokens(text)?)
 }
 
 /// Reads the `KafkaClient { … };` section of a JAAS file.
-pub(super) fn parse_file(text: &str) -> Result<LoginModule, &'static str> {
+pub(crate) fn parse_file(text: &str) -> Result<LoginModule, &'static str> {
     let tokens = tokens(text)?;
     let opening = [Token::Text("KafkaClient".into()), Token::Mark('{')];
     let start = tokens.windows(2).position(|pair| pair == opening).ok_or("has no `KafkaClient` section")?;

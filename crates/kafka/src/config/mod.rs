@@ -3,10 +3,10 @@
 //! Values can be secrets. No type here derives `Debug`, and a message quotes a value only through [`shown`].
 
 mod file;
-mod jaas;
+pub(crate) mod jaas;
 mod keys;
 mod login_options;
-mod properties;
+pub(crate) mod properties;
 mod providers;
 mod settings;
 #[cfg(test)]

@@ -9,13 +9,13 @@ use crate::Error;
 
 const BLANKS: [char; 3] = [' ', '\t', '\x0c'];
 
-pub(super) struct Property {
+pub(crate) struct Property {
     pub line: usize,
     pub key: String,
     pub value: String,
 }
 
-pub(super) fn read(path: &Path) -> Result<Vec<Property>, Error> {
+pub(crate) fn read(path: &Path) -> Result<Vec<Property>, Error> {
     let (text, name) = (read_text(path)?, shown(&path.to_string_lossy()));
     if text.contains('\0') {
         return Err(Error::config(format!("{name} is not a properties file: it is binary, or UTF-16 with no BOM")));
@@ -28,7 +28,7 @@ pub(super) fn read(path: &Path) -> Result<Vec<Property>, Error> {
 }
 
 /// The error is the line of a malformed `\u` escape.
-pub(super) fn parse(text: &str) -> Result<Vec<Property>, usize> {
+pub(crate) fn parse(text: &str) -> Result<Vec<Property>, usize> {
     let text = text.replace("\r\n", "\n");
     let mut lines = (1..).zip(text.split(['\n', '\r']).map(|line| line.trim_start_matches(BLANKS)));
     let mut properties = Vec::new();

@@ -41,7 +41,7 @@ impl Failure {
     }
 
     /// Whether a write that failed this way may have happened all the same.
-    pub(super) fn may_have_landed(&self) -> bool {
+    pub(crate) fn may_have_landed(&self) -> bool {
         use ResponseError::{NetworkException, RequestTimedOut, UnknownServerError};
         matches!(
             self,

@@ -16,6 +16,7 @@ pub(crate) use directory::Directory;
 pub(crate) use failure::{Failure, check};
 use futures::future::join_all;
 use kafka_protocol::ResponseError;
+pub(crate) use retry::backoff;
 
 use crate::net::{Connection, api_name};
 use crate::{Client, Error, Outcome};
@@ -57,7 +58,7 @@ impl Client {
         outcomes.collect()
     }
 
-    async fn drive<C: Call>(&self, call: &C, items: &[C::Item]) -> Vec<Result<C::Answer, Failure>> {
+    pub(crate) async fn drive<C: Call>(&self, call: &C, items: &[C::Item]) -> Vec<Result<C::Answer, Failure>> {
         let started = Instant::now();
         let mut settled = Vec::with_capacity(items.len());
         let mut open: Vec<usize> = (0..items.len()).collect();

@@ -65,7 +65,7 @@ pub(super) fn patience<C: Call>(route: Route<'_>, timeouts: &Timeouts) -> Durati
 }
 
 /// The wait before attempt `attempt + 1`. The first retry usually only needed a fresh route.
-pub(super) fn backoff(attempt: u32) -> Duration {
+pub(crate) fn backoff(attempt: u32) -> Duration {
     const LONGEST: Duration = Duration::from_millis(250);
     if attempt == 0 { Duration::ZERO } else { (Duration::from_millis(2) * (1 << attempt.min(8))).min(LONGEST) }
 }

@@ -87,12 +87,15 @@ impl Dialer {
         stream: TcpStream,
         address: &Address,
     ) -> Result<TlsStream<TcpStream>, Error> {
-        let failed = |why: String| Error::new(ErrorKind::Unreachable, format!("TLS: {why}"));
-        let name = ServerName::try_from(address.host.clone()).map_err(|error| failed(error.to_string()))?;
-        let handshake = timeout(self.patience, tls.connect(name, stream)).await;
-        handshake.map_err(|_| failed(format!("no answer within {:?}", self.patience)))?.map_err(|cause| {
+        let failed = |why: String| {
             let advice = "if this port does not speak TLS, set `security.protocol` to PLAINTEXT or SASL_PLAINTEXT";
-            tls::explain(&cause).unwrap_or_else(|| failed(format!("the broker closed the connection; {advice}")))
-        })
+            Error::new(ErrorKind::Unreachable, format!("TLS: {why}; {advice}"))
+        };
+        let name = ServerName::try_from(address.host.clone());
+        let name = name.map_err(|_| Error::new(ErrorKind::Unreachable, "TLS: no certificate can name this host"))?;
+        let handshake = timeout(self.patience, tls.connect(name, stream)).await;
+        handshake
+            .map_err(|_| failed(format!("no answer within {:?}", self.patience)))?
+            .map_err(|cause| tls::explain(&cause).unwrap_or_else(|| failed("the broker closed the connection".into())))
     }
 }

@@ -11,13 +11,13 @@ use super::api_name;
 use crate::{Error, ErrorKind};
 
 /// Room for the metadata of several million partitions.
-pub(super) const MAX_REPLY_BYTES: usize = 256 << 20;
+pub(crate) const MAX_REPLY_BYTES: usize = 256 << 20;
 /// Until a server has shown that it is a broker, it gets far less.
-pub(super) const MAX_HANDSHAKE_BYTES: usize = 512 << 10;
+pub(crate) const MAX_HANDSHAKE_BYTES: usize = 512 << 10;
 /// A longer frame's buffer grows as bytes arrive, so a false length costs nothing.
 const RESERVED_BYTES: usize = 1 << 20;
 
-pub(super) fn encode<R: Request>(request: &R, version: i16, id: i32, client_id: &StrBytes) -> Result<Bytes, Error> {
+pub(crate) fn encode<R: Request>(request: &R, version: i16, id: i32, client_id: &StrBytes) -> Result<Bytes, Error> {
     let header = RequestHeader::default()
         .with_request_api_key(R::KEY)
         .with_request_api_version(version)
@@ -36,14 +36,14 @@ pub(super) fn encode<R: Request>(request: &R, version: i16, id: i32, client_id: 
     Ok(frame.freeze())
 }
 
-pub(super) fn decode<R: Request>(mut frame: Bytes, version: i16) -> Result<R::Response, Error> {
+pub(crate) fn decode<R: Request>(mut frame: Bytes, version: i16) -> Result<R::Response, Error> {
     ResponseHeader::decode(&mut frame, R::Response::header_version(version))
         .and_then(|_| R::Response::decode(&mut frame, version))
         .map_err(|why| Error::new(ErrorKind::Corrupt, format!("cannot read the {} reply: {why}", api_name::<R>())))
 }
 
 /// Reads the reply to request `id`, without its length.
-pub(super) async fn read(input: &mut (impl AsyncRead + Unpin), id: i32, max_bytes: usize) -> io::Result<Bytes> {
+pub(crate) async fn read(input: &mut (impl AsyncRead + Unpin), id: i32, max_bytes: usize) -> io::Result<Bytes> {
     let garbled = |why: String| io::Error::new(io::ErrorKind::InvalidData, Error::new(ErrorKind::Corrupt, why));
     let mut prefix = [0; 4];
     input.read_exact(&mut prefix).await?;

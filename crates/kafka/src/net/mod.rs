@@ -3,7 +3,7 @@
 mod address;
 mod connection;
 mod dial;
-mod frame;
+pub(crate) mod frame;
 mod pool;
 mod pump;
 mod versions;

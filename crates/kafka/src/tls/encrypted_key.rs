@@ -20,7 +20,7 @@ const MAX_ITERATIONS: u32 = 5_000_000;
 const DAMAGED: &str = "is damaged";
 const UNKNOWN_SCHEME: &str = "is encrypted in a way that retopic cannot undo; convert it with `openssl pkcs8 -topk8`";
 
-pub(super) fn open(der: &[u8], password: &str) -> Result<PrivateKeyDer<'static>, &'static str> {
+pub(crate) fn open(der: &[u8], password: &str) -> Result<PrivateKeyDer<'static>, &'static str> {
     let info = EncryptedPrivateKeyInfo::from_der(der).map_err(|_| DAMAGED)?;
     let plain = match info.encryption_algorithm.oid {
         SUN_KEY_PROTECTOR => jks::unmask_key(info.encrypted_data.as_bytes(), password),

@@ -1,11 +1,11 @@
 //! TLS on rustls, with the stores and the rules of trust of Kafka's Java client.
 
-mod encrypted_key;
+pub(crate) mod encrypted_key;
 mod failure;
 mod identity;
 mod jks;
 mod pem;
-mod store;
+pub(crate) mod store;
 mod verifier;
 
 use std::sync::Arc;

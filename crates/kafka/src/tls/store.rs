@@ -14,12 +14,12 @@ const JCEKS_MAGIC: [u8; 4] = [0xce; 4];
 const DER_SEQUENCE: u8 = 0x30;
 
 #[derive(Default)]
-pub(super) struct Store {
+pub(crate) struct Store {
     pub certificates: Vec<CertificateDer<'static>>,
     pub keys: Vec<StoredKey>,
 }
 
-pub(super) enum StoredKey {
+pub(crate) enum StoredKey {
     Plain(PrivateKeyDer<'static>),
     /// An `EncryptedPrivateKeyInfo`. A trust store's keys are never opened.
     Encrypted(Vec<u8>),
@@ -58,7 +58,7 @@ impl Store {
     }
 
     /// Goes by the content, as Java does when the declared type is wrong.
-    pub(super) fn parse(bytes: &[u8], password: Option<&str>) -> Result<Self, &'static str> {
+    pub(crate) fn parse(bytes: &[u8], password: Option<&str>) -> Result<Self, &'static str> {
         if bytes.starts_with(&jks::MAGIC) {
             jks::parse(bytes, password)
         } else if bytes.starts_with(&JCEKS_MAGIC) {

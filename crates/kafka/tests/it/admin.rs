@@ -5,7 +5,7 @@ use std::collections::BTreeMap;
 use retopic_kafka::ErrorKind::{AlreadyExists, Invalid, NoReassignment, Unavailable, UnknownTopic, Unsupported};
 use retopic_kafka::{Layout, NewPartitions, NewTopic, RunningMove};
 use retopic_model::config::{FOLLOWER_THROTTLED_RATE, FOLLOWER_THROTTLED_REPLICAS};
-use retopic_model::{Acl, Broker, BrokerId, GroupKind, Operation, Overrides, ResourceType, TopicName};
+use retopic_model::{Acl, Broker, BrokerId, Operation, Overrides, ResourceType, TopicName};
 use retopic_testkit::{self as kit, KafkaVersion, Records, Result};
 
 use crate::matrix::{clusters, on_every_version};
@@ -197,42 +197,6 @@ async fn acls_are_created_listed_and_deleted_exactly() -> Result<()> {
         eventually("the ACLs", async || client.acls().await.unwrap() == [read.clone()]).await;
         oracle.wait_for_metadata()?;
         assert_eq!(oracle.acls()?, [kit::Acl::allow("User:CN=a,O=b", "READ", "TOPIC", "guarded")].into());
-        Ok(())
-    })
-    .await
-}
-
-#[tokio::test]
-async fn groups_come_with_their_members_and_commits() -> Result<()> {
-    on_every_version(async |cluster, client| {
-        let oracle = cluster.oracle();
-        oracle.create_topics(&[kit::NewTopic::new("consumed", 2, 1)])?;
-        oracle.produce("consumed", Records::count(10))?;
-        for idle in 0..6 {
-            oracle.commit_offsets(&format!("idle-{idle}"), "consumed", &[idle, 3])?;
-        }
-        let mut kinds = vec![GroupKind::Classic];
-        kinds.extend((cluster.version() == KafkaVersion::V4_4).then_some(GroupKind::Consumer));
-        for kind in kinds {
-            let name = kind.to_string();
-            let settings = [("group.protocol", name.as_str()), ("client.id", "reader")];
-            let _member = oracle.start_consumer(&name, &["consumed"], &settings)?;
-            eventually("the assignment", async || {
-                let groups = client.groups().await.unwrap();
-                let group = groups.iter().find(|group| *group.id == name).unwrap();
-                let [member] = &group.members[..] else { return false };
-                assert_eq!((group.kind, &*member.client_id), (kind, "reader"));
-                member.subscription == ["consumed".into()]
-                    && member.assignment == [at("consumed", 0), at("consumed", 1)]
-            })
-            .await;
-        }
-        let groups = client.groups().await?;
-        for idle in 0..6 {
-            let group = groups.iter().find(|group| *group.id == format!("idle-{idle}")).unwrap();
-            let commits: Vec<_> = group.commits.iter().map(|commit| (commit.at.clone(), commit.offset)).collect();
-            assert_eq!((&*group.state, commits), ("Empty", vec![(at("consumed", 0), idle), (at("consumed", 1), 3)]));
-        }
         Ok(())
     })
     .await

@@ -1,8 +1,15 @@
 //! The client against real brokers. Kafka's Java client sets the scene and judges the result.
 
 mod admin;
+mod bad_server;
+mod failover;
+mod faults;
+mod groups;
 mod matrix;
 mod records;
+mod rights;
+mod secure;
+mod transactions;
 
 use std::time::Duration;
 

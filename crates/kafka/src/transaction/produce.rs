@@ -1,0 +1,81 @@
+//! Writes a transaction's batches, one request per leader.
+
+use std::ops::RangeInclusive;
+
+use bytes::Bytes;
+use kafka_protocol::ResponseError;
+use kafka_protocol::messages::ProduceRequest;
+use kafka_protocol::messages::produce_request::{PartitionProduceData, TopicProduceData};
+use retopic_model::TopicPartition;
+
+use crate::driver::{Answers, Call, MAX_WEIGHT, Persistence, Response, Route, check};
+use crate::wire;
+
+const REQUEST_BYTES: usize = 8 << 20;
+const ALL_IN_SYNC_REPLICAS: i16 = -1;
+
+pub(super) struct Stamped {
+    pub at: TopicPartition,
+    pub batch: Bytes,
+}
+
+/// Holds the transactional id. It may be sent again: a leader knows a batch that it has by its sequence number.
+pub(super) struct Produce<'a>(pub &'a str);
+
+impl Call for Produce<'_> {
+    type Item = Stamped;
+    type Key = TopicPartition;
+    /// The offset of the batch's first record.
+    type Answer = i64;
+    type Request = ProduceRequest;
+    /// Version 7 brought zstd.
+    const VERSIONS: RangeInclusive<i16> = 7..=9;
+    const PERSISTENCE: Persistence = Persistence::ThroughCreation;
+
+    fn key(item: &Stamped) -> TopicPartition {
+        item.at.clone()
+    }
+
+    fn route<'a>(&self, item: &'a Stamped) -> Route<'a> {
+        Route::Leader(&item.at)
+    }
+
+    fn needs(&self, item: &Stamped) -> String {
+        format!("Write on topic `{}`", item.at.topic)
+    }
+
+    fn weight(item: &Stamped, _: i16) -> usize {
+        item.batch.len().div_ceil(REQUEST_BYTES / MAX_WEIGHT)
+    }
+
+    fn request(&self, items: &[&Stamped], _: i16, timeout_ms: i32) -> ProduceRequest {
+        let rows = items.iter().map(|Stamped { at, batch }| {
+            (at, PartitionProduceData::default().with_index(at.partition.0).with_records(Some(batch.clone())))
+        });
+        ProduceRequest::default()
+            .with_transactional_id(Some(wire::text(self.0).into()))
+            .with_acks(ALL_IN_SYNC_REPLICAS)
+            .with_timeout_ms(timeout_ms)
+            .with_topic_data(wire::by_topic(rows, |name, partitions| {
+                TopicProduceData::default().with_name(name).with_partition_data(partitions)
+            }))
+    }
+
+    fn answers(&self, _: &[&Stamped], response: Response<Self>, _: i16) -> Answers<Self> {
+        let mut answers = Vec::new();
+        for topic in &response.responses {
+            let at = wire::partitions_of(&topic.name);
+            answers.extend(topic.partition_responses.iter().map(|row| {
+                let answer = match check(row.error_code, row.error_message.as_ref()) {
+                    // The coordinator is still closing the transaction before this one.
+                    Err(failure) if failure.is(ResponseError::ConcurrentTransactions) => {
+                        Err(ResponseError::NotEnoughReplicas.into())
+                    }
+                    checked => checked.map(|()| row.base_offset),
+                };
+                (at(row.index), answer)
+            }));
+        }
+        Ok(answers)
+    }
+}
