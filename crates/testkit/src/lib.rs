@@ -26,6 +26,7 @@
 //! | choose a version, racks, settings or listeners | [`ClusterBuilder`] |
 //! | kill, restart or add a node; run Kafka's own tools | [`Cluster`] |
 //! | set up or inspect topics, configs, moves, ACLs, groups and records | [`Oracle`] |
+//! | connect with TLS, SASL, Kerberos or MSK IAM | [`secure`] |
 //! | slow, count, hide or break requests | [`Cluster::proxy`], [`Rule`] |
 //! | run the `retopic` binary, and signal it | [`Run`] |
 //! | run another server or Java program that must not be left behind | [`Scratch`], [`java`] |
@@ -39,6 +40,7 @@ mod proxy;
 mod run;
 mod scratch;
 pub mod secure;
+pub mod soak;
 mod wait;
 
 pub use anyhow::Result;

@@ -71,6 +71,10 @@ impl ThrottledReplicas {
         }
         journal.flush().await?;
         for ((topic, _), outcome) in edits.iter().zip(client.alter_topic_configs(&edits).await) {
+            let partitions: Vec<_> = journal.open().moves_of(topic).map(|open| open.planned.partition).collect();
+            for partition in partitions {
+                journal.note_outcome(&Subject::Move(TopicPartition::new(topic, partition)), &outcome);
+            }
             match Setback::of(outcome) {
                 None => close(journal, topic, &work[topic].1),
                 Some(setback) => drop(setbacks.insert(topic.clone(), setback)),

@@ -82,6 +82,7 @@ async fn set(
     journal.flush().await?;
     let outcomes = client.alter_topic_configs(&edits).await;
     for ((name, _), outcome) in edits.into_iter().zip(outcomes) {
+        journal.note_outcome(&Subject::MinIsr(name.clone()), &outcome);
         match Setback::of(outcome) {
             None => drop(applied.insert(name)),
             Some(setback) => drop(setbacks.insert(name, setback)),

@@ -147,12 +147,15 @@ impl Executor<'_> {
             (!listed.is_empty()).then(|| format!("throttled-replica entries stay on {}", named("topic", listed)));
         let lowered = (!open.min_isr.is_empty())
             .then(|| format!("a lower `min.insync.replicas` stays on {}", named("topic", open.min_isr.keys())));
+        let unsure = "a throttle or temporary config got no reply, and could still take effect late";
+        let unsure = self.journal.has_doubts().then(|| unsure.to_owned());
         // Weaker durability with no move to explain it is a failure.
         let is_unexplained = open.min_isr.keys().any(|name| open.moves_of(name).next().is_none());
         let lowered = lowered.map(|message| {
             Finding::new(if is_unexplained { Severity::Error } else { Severity::Warning }, LEFT_OPEN, message)
         });
-        let throttles = throttled.into_iter().chain(listed).map(|message| Finding::warning(LEFT_OPEN, message));
+        let throttles =
+            throttled.into_iter().chain(listed).chain(unsure).map(|message| Finding::warning(LEFT_OPEN, message));
         throttles.chain(lowered).map(|finding| finding.next(next)).collect()
     }
 }

@@ -128,6 +128,7 @@ impl Rates {
         for ((broker, _), outcome, confirmed) in
             itertools::izip!(&edits, client.alter_broker_configs(&edits).await, confirmed)
         {
+            journal.note_outcome(&Subject::Rates(*broker), &outcome);
             match Setback::of(outcome) {
                 None => self.in_force.extend(confirmed.map(|rates| (*broker, rates))),
                 Some(setback) => drop(setbacks.insert(*broker, setback)),

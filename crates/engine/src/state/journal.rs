@@ -2,6 +2,7 @@
 
 use std::collections::{BTreeMap, BTreeSet};
 
+use retopic_kafka::Outcome;
 use retopic_model::{BrokerId, PartitionId, RunId, TopicName, TopicPartition};
 
 use super::{Edit, Entry, Lease, Log, OpenMinIsr, OpenMove, OpenRates, Record, State, Subject};
@@ -44,11 +45,13 @@ pub(crate) struct Journal {
     lease: Lease,
     open: Open,
     staged: Vec<Edit>,
+    /// The keys of entries with a write whose outcome is unknown.
+    in_doubt: BTreeSet<String>,
 }
 
 impl Journal {
     pub(crate) fn new(log: Log, run: RunId, lease: Lease) -> Self {
-        Self { log, run, lease, open: Open::default(), staged: Vec::new() }
+        Self { log, run, lease, open: Open::default(), staged: Vec::new(), in_doubt: BTreeSet::new() }
     }
 
     /// Takes over the entries of runs that hold no lock, and returns the run and subject of each.
@@ -69,8 +72,22 @@ impl Journal {
         self.open.insert(entry);
     }
 
+    /// Such a write can land after we have taken it back, so its entry stays stored for the next run to check.
+    pub(crate) fn note_outcome(&mut self, subject: &Subject, outcome: &Outcome) {
+        if matches!(outcome, Outcome::Unknown(_)) {
+            self.in_doubt.insert(subject.key(&self.run));
+        }
+    }
+
+    pub(crate) fn has_doubts(&self) -> bool {
+        !self.in_doubt.is_empty()
+    }
+
     pub(crate) fn close(&mut self, subject: &Subject) {
-        self.staged.push((subject.key(&self.run), None));
+        let key = subject.key(&self.run);
+        if !self.in_doubt.contains(&key) {
+            self.staged.push((key, None));
+        }
         match subject {
             Subject::Move(at) => drop(self.open.moves.remove(at)),
             Subject::Rates(broker) => drop(self.open.rates.remove(broker)),
