@@ -24,7 +24,7 @@ mod wire;
 pub use admin::*;
 pub use bulk::{BulkReader, Chunk, ReadLimits, ReadRange, Until};
 pub use client::Client;
-pub use config::{ClientConfig, ConfigSources};
+pub use config::{ClientConfig, ConfigSources, read_properties};
 pub use error::{Error, ErrorKind, Outcome};
 pub use partition::{OffsetKind, StoredRecord};
 pub use transaction::Producer;

@@ -19,6 +19,7 @@ use std::time::Duration;
 
 pub(crate) use file::{read_bytes, read_text};
 use itertools::Itertools;
+pub use properties::read_properties;
 pub(crate) use settings::{Setting, Settings, shown};
 
 use crate::net::Address;

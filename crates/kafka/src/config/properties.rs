@@ -2,6 +2,7 @@
 //!
 //! The `java-properties` crate refuses files that Java takes: a comment with `C:\users`, or an escaped emoji.
 
+use std::collections::BTreeMap;
 use std::path::Path;
 
 use super::{read_text, shown};
@@ -15,7 +16,12 @@ pub(crate) struct Property {
     pub value: String,
 }
 
-pub(crate) fn read(path: &Path) -> Result<Vec<Property>, Error> {
+/// Reads a Java properties file. Of two equal keys, the last wins.
+pub fn read_properties(path: &Path) -> Result<BTreeMap<String, String>, Error> {
+    Ok(read(path)?.into_iter().map(|property| (property.key, property.value)).collect())
+}
+
+pub(super) fn read(path: &Path) -> Result<Vec<Property>, Error> {
     let (text, name) = (read_text(path)?, shown(&path.to_string_lossy()));
     if text.contains('\0') {
         return Err(Error::config(format!("{name} is not a properties file: it is binary, or UTF-16 with no BOM")));

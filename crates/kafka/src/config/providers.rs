@@ -1,10 +1,10 @@
 //! Kafka's config providers: `${env:NAME}`, `${file:PATH:KEY}` and `${dir:PATH:FILE}`.
 
-use std::collections::HashMap;
 use std::collections::hash_map::Entry;
+use std::collections::{BTreeMap, HashMap};
 use std::path::Path;
 
-use super::{ConfigSources, Setting, properties, read_text, shown};
+use super::{ConfigSources, Setting, read_properties, read_text, shown};
 
 /// Keeps a chain of references to large files from filling the memory.
 const MAX_VALUE_BYTES: usize = 4 << 20;
@@ -12,7 +12,7 @@ const MAX_VALUE_BYTES: usize = 4 << 20;
 pub(super) struct Providers<'a> {
     /// Class names by the name that references use.
     classes: HashMap<String, String>,
-    files: HashMap<String, HashMap<String, String>>,
+    files: HashMap<String, BTreeMap<String, String>>,
     sources: &'a ConfigSources,
 }
 
@@ -62,10 +62,7 @@ impl<'a> Providers<'a> {
             "FileConfigProvider" => {
                 let file = match self.files.entry(path.to_owned()) {
                     Entry::Occupied(file) => file.into_mut(),
-                    Entry::Vacant(slot) => {
-                        let read = properties::read(Path::new(path)).map_err(unreadable)?;
-                        slot.insert(read.into_iter().map(|property| (property.key, property.value)).collect())
-                    }
+                    Entry::Vacant(slot) => slot.insert(read_properties(Path::new(path)).map_err(unreadable)?),
                 };
                 file.get(key)
                     .cloned()

@@ -2,7 +2,6 @@
 
 mod exchange;
 mod kerberos;
-#[cfg(feature = "aws")]
 mod msk;
 mod oauth;
 mod scram;
@@ -13,7 +12,6 @@ use std::time::{Duration, SystemTime};
 use exchange::Exchange;
 pub(crate) use exchange::demand_for_login;
 use kerberos::Kerberos;
-#[cfg(feature = "aws")]
 use msk::MskIam;
 use oauth::OAuth;
 use scram::{Hash, Scram};
@@ -22,14 +20,12 @@ use crate::config::{Settings, shown};
 use crate::net::Connection;
 use crate::{Error, ErrorKind};
 
+const LOGIN_HANDLER: &str = "sasl.login.callback.handler.class";
 const MSK_OAUTH_HANDLER: &str = "IAMOAuthBearerLoginCallbackHandler";
 
 /// Settings that name Java code, with the classes whose work is built in here.
 const KNOWN_CLASSES: &[(&str, &[&str])] = &[
-    (
-        "sasl.login.callback.handler.class",
-        &["OAuthBearerLoginCallbackHandler", "JaasClientOauthLoginCallbackHandler", MSK_OAUTH_HANDLER],
-    ),
+    (LOGIN_HANDLER, &["OAuthBearerLoginCallbackHandler", "JaasClientOauthLoginCallbackHandler", MSK_OAUTH_HANDLER]),
     (
         "sasl.client.callback.handler.class",
         &[
@@ -50,10 +46,8 @@ pub(crate) enum Login {
     Scram(Scram),
     OAuth(OAuth),
     Kerberos(Kerberos),
-    #[cfg(feature = "aws")]
     MskIam(MskIam),
     /// The same signature, carried as a bearer token.
-    #[cfg(feature = "aws")]
     MskOAuth(MskIam),
 }
 
@@ -79,21 +73,14 @@ impl Login {
                 return Err(class.error(format!("names the Java class `{named}`; retopic has only {known}")));
             }
         }
-        let signs_for_msk =
-            settings.get(KNOWN_CLASSES[0].0).is_some_and(|class| class.class_name() == MSK_OAUTH_HANDLER);
+        let signs_for_msk = settings.get(LOGIN_HANDLER).is_some_and(|class| class.class_name() == MSK_OAUTH_HANDLER);
         Ok(match mechanism(settings)? {
             Mechanism::Plain => Self::Plain(Credentials::from_settings(settings)?),
             Mechanism::Scram(hash) => Self::Scram(Scram::from_settings(hash, settings)?),
             Mechanism::Kerberos => Self::Kerberos(Kerberos::from_settings(settings)?),
             Mechanism::OAuth if !signs_for_msk => Self::OAuth(OAuth::from_settings(settings)?),
-            #[cfg(feature = "aws")]
             Mechanism::OAuth => Self::MskOAuth(MskIam::from_settings(settings)?),
-            #[cfg(feature = "aws")]
             Mechanism::MskIam => Self::MskIam(MskIam::from_settings(settings)?),
-            #[cfg(not(feature = "aws"))]
-            Mechanism::OAuth | Mechanism::MskIam => {
-                return Err(Error::config("MSK IAM needs a retopic that was built with the `aws` feature"));
-            }
         })
     }
 
@@ -101,12 +88,9 @@ impl Login {
         match self {
             Self::Plain(_) => "PLAIN",
             Self::Scram(scram) => scram.mechanism(),
-            Self::OAuth(_) => "OAUTHBEARER",
+            Self::OAuth(_) | Self::MskOAuth(_) => "OAUTHBEARER",
             Self::Kerberos(_) => "GSSAPI",
-            #[cfg(feature = "aws")]
             Self::MskIam(_) => "AWS_MSK_IAM",
-            #[cfg(feature = "aws")]
-            Self::MskOAuth(_) => "OAUTHBEARER",
         }
     }
 
@@ -126,9 +110,7 @@ impl Login {
                 Self::Scram(scram) => scram.log_in(&mut exchange).await?,
                 Self::OAuth(oauth) => oauth.log_in(&mut exchange).await?,
                 Self::Kerberos(kerberos) => kerberos.log_in(&mut exchange, host).await?,
-                #[cfg(feature = "aws")]
                 Self::MskIam(iam) => drop(exchange.send(iam.payload(host).await?).await?),
-                #[cfg(feature = "aws")]
                 Self::MskOAuth(iam) => oauth::present(&mut exchange, &iam.token(host).await?, "").await?,
             }
             Ok(exchange.renew_at())
