@@ -4,9 +4,14 @@
 mod bench;
 mod cargo;
 mod demo;
+mod dist;
+mod generated;
 mod java_lint;
 mod layers;
 mod prerequisites;
+mod soak;
+mod web;
+mod workflow_lint;
 
 use std::process::ExitCode;
 
@@ -22,12 +27,18 @@ enum Task {
         #[arg(trailing_var_arg = true, allow_hyphen_values = true)]
         arguments: Vec<String>,
     },
-    /// Check the direction of the crates' imports, and lint the Java sources
+    /// Check the direction of the crates' imports, and lint the Java, the JavaScript and the example workflow
     Lint,
     /// Start a local cluster, seed it, and reshape its topics with retopic
     Demo(demo::Options),
     /// Measure retopic beside Kafka's Java client and the peers on PATH, and print the results as Markdown
     Bench(bench::Options),
+    /// Put runs through hundreds of seeded faults on real brokers, and print the counts
+    Soak(soak::Options),
+    /// Pack the binary, man pages, completions and schema into an archive, with its checksum
+    Dist(dist::Options),
+    /// Write docs/commands.md and docs/findings.md
+    Docs(cargo::Binary),
 }
 
 fn main() -> ExitCode {
@@ -41,14 +52,20 @@ fn main() -> ExitCode {
 }
 
 fn run(task: Task) -> Result<()> {
-    prerequisites::install(prerequisites::JAVA)?;
+    if !matches!(task, Task::Dist(_) | Task::Docs(_)) {
+        prerequisites::install(prerequisites::JAVA)?;
+    }
     match task {
         Task::Test { arguments } => {
-            prerequisites::install(prerequisites::SECURITY)?;
+            prerequisites::install(&[prerequisites::SECURITY, prerequisites::READERS].concat())?;
+            web::install_tools()?;
             cargo::run(cargo::command().args(["test", "--workspace", "--locked"]).args(arguments))
         }
-        Task::Lint => layers::check().and_then(|()| java_lint::check()),
+        Task::Lint => layers::check().and_then(|()| java_lint::check()).and_then(|()| web::lint()).and_then(|()| workflow_lint::check()),
+        Task::Dist(options) => dist::run(&options),
+        Task::Docs(binary) => generated::write_docs(&binary),
         Task::Demo(options) => demo::run(&options),
         Task::Bench(options) => bench::run(&options),
+        Task::Soak(options) => soak::run(&options),
     }
 }

@@ -14,6 +14,16 @@ type Prerequisite = (&'static str, &'static str);
 
 pub(crate) const JAVA: &[Prerequisite] = &[("javac", "default-jdk-headless"), ("mvn", "maven")];
 pub(crate) const SECURITY: &[Prerequisite] = &[("openssl", "openssl"), ("libgssapi_krb5.so.2", "libgssapi-krb5-2")];
+pub(crate) const NODE: &[Prerequisite] = &[("node", "nodejs"), ("npm", "npm")];
+/// What reads retopic's output in the tests, and what the example pipelines call.
+pub(crate) const READERS: &[Prerequisite] = &[
+    ("chromium", "chromium"),
+    ("cmark-gfm", "cmark-gfm"),
+    ("curl", "curl"),
+    ("git", "git"),
+    ("jq", "jq"),
+    ("promtool", "prometheus"),
+];
 pub(crate) const GNU_TIME: &[Prerequisite] = &[("time", "time")];
 
 /// Installs what is missing with apt, or says what to install where there is no apt.

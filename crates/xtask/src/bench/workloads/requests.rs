@@ -4,6 +4,7 @@ use std::time::Duration;
 
 use anyhow::Result;
 use retopic_testkit::NewTopic;
+use retopic_testkit::secure::Pki;
 
 use super::{THREE_BROKERS, retained, topics};
 use crate::bench::measure::{Samples, median};
@@ -12,6 +13,7 @@ use crate::bench::report::{Section, figure};
 use crate::bench::{Bench, files};
 
 const ROUND_TRIP: Duration = Duration::from_millis(50);
+const SCRAM: &str = "SCRAM";
 const TOPICS_PER_GROUP: usize = 10;
 
 /// As light as topics get, so that one machine's brokers hold ten thousand.
@@ -20,10 +22,15 @@ fn light_topics(count: usize) -> Vec<NewTopic> {
 }
 
 pub(super) fn round_trips(bench: &Bench) -> Result<Section> {
-    let cluster = bench.cluster(THREE_BROKERS).start()?;
+    let pki = Pki::new()?;
+    let cluster = bench.cluster(THREE_BROKERS).listener(pki.scram_listener(SCRAM).behind_proxy()).start()?;
+    let (scram, properties) = (cluster.listener_bootstrap(SCRAM), pki.scram_client(&cluster)?.display().to_string());
     let proxy = cluster.proxy();
     proxy.set_round_trip(ROUND_TRIP);
-    let connections = [("plaintext", vec!["-b", first_address(proxy.bootstrap())], 6.0)];
+    let connections = [
+        ("plaintext", vec!["-b", first_address(proxy.bootstrap())], 6.0),
+        ("SASL_SSL with SCRAM", vec!["-b", first_address(&scram), "--command-config", &properties], 12.0),
+    ];
     let (few, many) = (bench.scaled(1_000), bench.scaled(10_000));
     let topics = light_topics(many);
     let mut section = Section::new(
