@@ -2,7 +2,7 @@
 
 use std::collections::{BTreeSet, HashMap};
 
-use retopic_kafka::{BrokerConfig, Client, OffsetKind};
+use retopic_kafka::{BrokerConfig, Client, ErrorKind, OffsetKind};
 use retopic_model::config::{
     FOLLOWER_THROTTLED_RATE, FOLLOWER_THROTTLED_REPLICAS, LEADER_THROTTLED_RATE, LEADER_THROTTLED_REPLICAS, MIN_ISR,
 };
@@ -29,11 +29,15 @@ pub async fn audit(client: &Client, manifest: Option<&Manifest>, options: &Optio
         client.broker_configs(&live, &[AUTO_CREATE_TOPICS, LEADER_THROTTLED_RATE, FOLLOWER_THROTTLED_RATE]),
     );
     added?;
-    let broker_configs = broker_configs.into_iter().map(|reply| reply.map(to_judge).map_err(|error| error.message));
-    let facts = Facts {
-        broker_configs: live.into_iter().zip(broker_configs).collect(),
-        end_offsets: end_offsets(client, &snapshot, options).await,
-    };
+    let mut facts = Facts { end_offsets: end_offsets(client, &snapshot, options).await, ..Facts::default() };
+    for (broker, reply) in live.into_iter().zip(broker_configs) {
+        if let Err(error) = &reply
+            && error.kind == ErrorKind::Unreachable
+        {
+            facts.unreachable.insert(broker, error.message.clone());
+        }
+        facts.broker_configs.insert(broker, reply.map(to_judge).map_err(|error| error.message));
+    }
     health::audit(&snapshot, &facts, manifest, options).map_err(Error::Input)
 }
 

@@ -2,6 +2,7 @@
 
 codes! {
     BROKER_DOWN = "broker-down": "A broker that holds replicas is down.";
+    BROKER_UNREACHABLE = "broker-unreachable": "The cluster lists a broker as live, but it does not answer.";
     OFFLINE = "offline": "Partitions have no leader, so they can be neither read nor written.";
     UNDER_MIN_ISR = "under-min-isr": "Partitions have too few in-sync replicas to take writes with `acks=all`.";
     UNDER_REPLICATED = "under-replicated": "Partitions have offline or lagging replicas.";

@@ -32,6 +32,13 @@ pub(super) fn check(audit: &mut Audit) -> Vec<BrokerHealth> {
         Finding::error(BROKER_DOWN, format!("down while holding replicas: {}", named("broker", &down)))
             .next(format!("Restart, or move the replicas with `retopic rebalance --drain {}`.", down.iter().join(","))),
     );
+    let unreachable = &audit.facts.unreachable;
+    if let Some(failure) = unreachable.values().next() {
+        let message = format!("no answer from {}: {failure}", named("broker", unreachable.keys()));
+        let next =
+            "Run again: a cluster takes about 9 s to notice a crash. If this stays, check the network from here.";
+        audit.report(unreachable.keys(), Finding::error(BROKER_UNREACHABLE, message).next(next));
+    }
     check_disks(audit);
     check_skew(audit, &brokers);
     brokers

@@ -11,7 +11,8 @@ const NOT_IN_SNAPSHOT: &str = "a snapshot does not hold this";
 pub(super) fn check(audit: &mut Audit) {
     let (snapshot, facts) = (audit.snapshot, audit.facts);
     let reason = |missing: Missing| snapshot.gap(&missing).map(|gap| gap.reason.as_str());
-    let live = || snapshot.brokers.iter().filter(|broker| broker.live);
+    // A broker that is down or unreachable has a finding of its own.
+    let live = || snapshot.brokers.iter().filter(|broker| broker.live && !facts.unreachable.contains_key(&broker.id));
     let cluster = |reason| vec![(snapshot.cluster_id.to_string(), reason)];
 
     let hidden = snapshot.gaps.iter().filter_map(|gap| match &gap.missing {

@@ -29,6 +29,8 @@ pub struct Facts {
     pub end_offsets: HashMap<TopicPartition, Result<i64, String>>,
     /// Each live broker's throttle rates and [`AUTO_CREATE_TOPICS`], or why they could not be read.
     pub broker_configs: BTreeMap<BrokerId, Result<Overrides, String>>,
+    /// Live brokers that did not answer, with the failure. A broker that has crashed counts as live for some seconds.
+    pub unreachable: BTreeMap<BrokerId, String>,
 }
 
 /// The selection of `options` narrows topics and groups. Brokers are always judged on all that they hold.

@@ -48,7 +48,7 @@ pub(super) fn run(layout: &mut Layout, jobs: &[Job]) -> Vec<Result<(), Finding>>
     queue.sort_unstable();
 
     let mut failed = vec![false; jobs.len()];
-    for &(_, row, factor, job) in &queue {
+    for (_, row, factor, job) in queue {
         if !failed[job] && reseat(layout, row, factor).is_err() {
             failed[job] = true;
             jobs[job].take_back(layout);
@@ -58,9 +58,10 @@ pub(super) fn run(layout: &mut Layout, jobs: &[Job]) -> Vec<Result<(), Finding>>
     let outcomes: Vec<_> =
         jobs.iter().zip(failed).map(|(job, failed)| if failed { run_alone(layout, job) } else { Ok(()) }).collect();
 
-    queue.retain(|&(.., job)| outcomes[job].is_ok());
+    // A review never makes things worse, so it can take the rows in the order in which they lie in memory.
     for _ in 0..REVIEWS {
-        for &(_, row, factor, _) in &queue {
+        let placed = jobs.iter().zip(&outcomes).filter(|(_, outcome)| outcome.is_ok());
+        for &(row, factor) in placed.flat_map(|(job, _)| &job.factors) {
             let before = layout.rows[row].seats.clone();
             if reseat(layout, row, factor).is_err() {
                 layout.assign(row, before);

@@ -104,6 +104,15 @@ fn each_stopped_broker_takes_partitions_a_step_nearer_to_offline() {
 }
 
 #[test]
+fn a_listed_broker_that_does_not_answer_is_an_error() {
+    let mut known = Known::sound();
+    known.facts.unreachable.insert(BrokerId(2), "connection refused".into());
+    known.facts.broker_configs.insert(BrokerId(2), Err("connection refused".into()));
+    assert_eq!(known.codes(), [code::BROKER_UNREACHABLE]);
+    assert!(known.report().has_errors());
+}
+
+#[test]
 fn an_empty_broker_that_is_down_is_no_problem() {
     let mut known = Known::new("abca", vec![topic("t", &[&[1, 2, 3]])]);
     stop(&mut known.snapshot, 4);

@@ -1,8 +1,9 @@
 use fastrand::Rng;
 use itertools::Itertools;
 use retopic_model::codes::{placement as code, plan};
-use retopic_model::{BrokerId, Code, Move, Size, Snapshot};
+use retopic_model::{BrokerId, Code, Move, PlanStatus, Size, Snapshot};
 use retopic_planner::placement::{Goal, Limits, Rebalanced, rebalance};
+use retopic_planner::{Options, Planner, Unfinished};
 
 use crate::clusters::*;
 use crate::placement_bounds::{Bounds, fewest_bytes, spread};
@@ -224,6 +225,41 @@ fn mixed_racks_stop_copies_unless_the_rackless_broker_is_the_one_drained() {
     assert_eq!((refused.moves, refused.codes), (vec![], vec![code::MIXED_RACKS]));
     assert_eq!(run(&snapshot, &Goal::LeadersOnly).moves.len(), 1);
     assert_eq!(replicas_per_broker(&run(&snapshot, &drain(&[3])).after), [2, 2, 0]);
+}
+
+/// The planner's checker shares no code with placement, and has the last word on every plan.
+#[test]
+fn the_checker_passes_whatever_is_placed_on_an_awkward_cluster() {
+    let mut changed = 0;
+    for seed in 0..120 {
+        let rng = &mut Rng::with_seed(seed);
+        let racks = any_racks(rng);
+        let recipe =
+            Recipe { racks: &racks, filled: racks.len() - 1, partitions: 50, factors: &[2, 3, 4], careless: 0.2 };
+        let mut snapshot = recipe.draw(rng);
+        for broker in &mut snapshot.brokers {
+            broker.log_dirs = (0..rng.usize(..3)).map(|_| disk(1000 * GB, rng.u64(140 * GB..200 * GB))).collect();
+        }
+        let mut any_broker = || rng.i32(1..=racks.len() as i32);
+        let (stopped, cordoned, excluded) = (any_broker(), any_broker(), any_broker());
+        match seed % 3 {
+            0 => stop(&mut snapshot, stopped),
+            1 => cordon(&mut snapshot, cordoned),
+            _ => {}
+        }
+        let limits = Limits { excluded: [BrokerId(excluded)].into(), ..Limits::default() };
+        let options = Options { limits, ..Options::default() };
+        for goal in [EVEN, Goal::LeadersOnly, drain(&[stopped])] {
+            let plan = Planner::new(&snapshot, &options, &Unfinished::default()).rebalance(&goal).expect("a plan");
+            let placed = rebalance(&snapshot, &options.limits, &goal, &|topic| topic.is_healthy() || goal != EVEN);
+            for topic in plan.with_status(PlanStatus::Blocked) {
+                let is_refused = placed.topics.iter().any(|(name, moves)| *name == topic.name && moves.is_err());
+                assert!(is_refused, "seed {seed}, {goal:?}: {:?}", topic.findings);
+            }
+            changed += plan.changes().count();
+        }
+    }
+    assert!(changed > 1000, "{changed}");
 }
 
 #[test]

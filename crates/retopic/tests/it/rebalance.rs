@@ -71,6 +71,8 @@ fn under_load_a_broker_is_added_another_is_retired_and_a_dead_one_is_replaced() 
     run("health")?.exited(0)?;
 
     cluster.kill_broker(2)?;
+    // The cluster has not noticed yet.
+    run("health")?.exited(3)?;
     cluster.wait_until_gone(2)?;
     let health = run("health --format json")?.exited(3)?.json()?;
     assert_eq!(codes(&health)[..2], ["broker-down", "under-replicated"]);
