@@ -62,9 +62,10 @@ pub async fn apply(
         (Ok(folder), None) => (folder, execute::untouched(&plan, &snapshot)),
         (Err(error), locked) => return Err(give_up(locked.map(|locked| locked.journal), error).await),
     };
-    let Executed { topics, findings, .. } = executed;
+    let Executed { topics, findings, growths, .. } = executed;
     let (RunInfo { id, started_at, .. }, duration_ms) = (run.info, started.elapsed().as_millis() as u64);
-    let report = Report { run: id, cluster_id: plan.cluster_id.clone(), started_at, duration_ms, topics, findings };
+    let report =
+        Report { run: id, cluster_id: plan.cluster_id.clone(), started_at, duration_ms, topics, findings, growths };
     if let Err(error) = folder.save_report(&report) {
         (options.events)(Event::Note(format!("the report was not saved: {error}")));
     }
@@ -210,9 +211,10 @@ impl Run<'_> {
                 .is_ok_and(|index| !plan.topics[index].steps.is_empty())
         };
         succeeds.extend(adopted.into_iter().filter_map(|(run, subject)| match subject {
-            Subject::Move(TopicPartition { topic, .. }) | Subject::HalfChanged(topic) | Subject::MinIsr(topic) => {
-                is_changed(&topic).then_some(run)
-            }
+            Subject::Move(TopicPartition { topic, .. })
+            | Subject::HalfChanged(topic)
+            | Subject::Seed(topic)
+            | Subject::MinIsr(topic) => is_changed(&topic).then_some(run),
             Subject::Rates(_) => None,
         }));
         let mut record = None;

@@ -5,7 +5,8 @@ use std::time::{Duration, Instant};
 
 use retopic_kafka::Client;
 use retopic_model::{
-    LockStatus, Move, MoveStatus, PastRun, RunId, RunInfo, Size, Status, TopicName, TopicPartition, few, without,
+    Growth, LockStatus, Move, MoveStatus, PastRun, RunId, RunInfo, Size, Status, Topic, TopicName, TopicPartition, few,
+    without,
 };
 use retopic_planner::TopicHistory;
 
@@ -72,6 +73,13 @@ pub async fn run_to_undo(client: &Client, location: &StateLocation, named: Optio
     let topics = runs.iter().map(|run| history::steps_of(&lane, run)).collect::<Result<Vec<_>>>()?.concat();
     let adopted = runs.iter().filter(|other| other.info.id != run.info.id).map(|other| other.info.clone()).collect();
     Ok(Recorded { run: run.info.clone(), adopted, topics })
+}
+
+/// The growths that retopic made of this topic, oldest first.
+pub async fn growths(client: &Client, location: &StateLocation, topic: &Topic) -> Result<Vec<Growth>> {
+    let mut lane = Log::open(client, location).await?.history();
+    lane.refresh().await?;
+    history::growths_of(&lane, topic)
 }
 
 /// The runs that hold a lock, whether or not they are alive.

@@ -9,6 +9,7 @@ mod error;
 mod execute;
 pub mod files;
 pub mod health;
+pub mod hold;
 pub mod observe;
 mod planning;
 mod preflight;
@@ -18,10 +19,11 @@ mod state;
 use std::sync::Arc;
 
 pub use apply::{Applied, RunOptions, apply};
-pub use control::{Recorded, ask_to_pause, ask_to_stop, holders, run_to_undo, status};
+pub use control::{Recorded, ask_to_pause, ask_to_stop, growths, holders, run_to_undo, status};
 pub use error::{Error, Result};
 pub use execute::Pace;
 pub use planning::{Request, Source, plan, plan_offline};
-pub use state::{LONGEST_LEASE, StateLocation};
+pub use retopic_planner::Options;
+pub use state::{CHECKPOINTS, LONGEST_LEASE, StateLocation};
 
 pub type Events = Arc<dyn Fn(retopic_model::Event) + Send + Sync>;

@@ -204,6 +204,7 @@ async fn see_for_steps(
         storage: any(WriteKind::Reassign) || any(WriteKind::CreatePartitions) || any(WriteKind::CreateTopics),
         defaults: any(WriteKind::AlterConfigs),
         acls: any(WriteKind::AlterAcls),
+        groups: any(WriteKind::CreatePartitions),
         ..Details::default()
     };
     observe::add_details(client, &mut snapshot, &details.with_configs(names())).await?;

@@ -6,7 +6,7 @@ use itertools::Itertools;
 use retopic_kafka::{Client, ErrorKind, Outcome, Rights};
 use retopic_model::codes::plan::UNAVAILABLE;
 use retopic_model::codes::run::REJECTED;
-use retopic_model::{Finding, Operation, Plan, PlanStatus, Step, TopicName, TopicPlan, few};
+use retopic_model::{Finding, GroupId, Operation, Plan, PlanStatus, Severity, Step, TopicName, TopicPlan, few};
 
 use crate::execute::writes;
 
@@ -23,11 +23,20 @@ pub(crate) async fn check(client: &Client, plan: &mut Plan, purpose: Purpose) {
     if names.is_empty() {
         return;
     }
-    let (rights, mut refusals) = futures::join!(client.rights(&names), validate(client, plan));
+    let seedings = plan.changes().filter_map(TopicPlan::seeding);
+    let groups: Vec<_> = seedings.flat_map(|seeding| seeding.live.clone()).unique().collect();
+    let (rights, group_rights, mut refusals) =
+        futures::join!(client.rights(&names), client.group_rights(&groups), validate(client, plan));
     let throttled = plan.cost.rate_to_enforce().is_some();
     let mut lacking = BTreeMap::<String, Vec<TopicName>>::new();
     for topic in plan.topics.iter_mut().filter(|topic| topic.status == PlanStatus::Change) {
         let mut missing = rights.as_ref().map(|rights| missing_rights(topic, rights, throttled)).unwrap_or_default();
+        if let Some(finding) = rights.as_ref().ok().and_then(|rights| unseedable(topic, rights, &group_rights)) {
+            match purpose {
+                Purpose::Plan => topic.findings.push(Finding { severity: Severity::Warning, accept: None, ..finding }),
+                Purpose::Apply => topic.block(finding),
+            }
+        }
         match refusals.remove(&topic.name) {
             Some(error) if error.kind == ErrorKind::Denied && topic.before.is_none() => {
                 missing.push("Create on the topic or the cluster".into())
@@ -64,6 +73,8 @@ fn missing_rights(topic: &TopicPlan, rights: &Rights, throttled: bool) -> Vec<St
         match step {
             // The first shows in validation. The second may be granted on the cluster, which brokers do not report.
             Step::Create { .. } | Step::Delete => {}
+            // A missing right to seed may be accepted, so it is judged apart.
+            Step::SeedOffsets(_) => {}
             Step::SetConfig { .. } => missing.push(on_topic(Operation::AlterConfigs)),
             Step::AddPartitions { .. } => missing.push(on_topic(Operation::Alter)),
             Step::Cancel { .. } | Step::Grant { .. } | Step::Revoke { .. } => {
@@ -80,6 +91,15 @@ fn missing_rights(topic: &TopicPlan, rights: &Rights, throttled: bool) -> Vec<St
         }
     }
     missing.into_iter().flatten().unique().collect()
+}
+
+fn unseedable(topic: &TopicPlan, rights: &Rights, group_rights: &BTreeMap<GroupId, Vec<Operation>>) -> Option<Finding> {
+    let seeding = topic.seeding().filter(|seeding| !seeding.best_effort)?;
+    let may_read = |held: Option<&Vec<Operation>>| held.is_none_or(|held| held.contains(&Operation::Read));
+    let is_denied = |group: &&GroupId| !may_read(rights.topics.get(&topic.name)) || !may_read(group_rights.get(*group));
+    let denied: Vec<_> = seeding.live.iter().filter(is_denied).cloned().collect();
+    let reason = "giving it offset 0 there needs Read on the topic and on the group";
+    (!denied.is_empty()).then(|| retopic_planner::unseeded(seeding, &denied, reason).on(&topic.name))
 }
 
 /// Validates one topic of each distinct config, and the rest of its kind only if that one is refused.

@@ -5,7 +5,7 @@ use std::collections::BTreeMap;
 use serde::{Deserialize, Serialize};
 
 use crate::{
-    BrokerId, ClusterId, Document, Finding, Move, Rack, Rate, Size, Step, Throttle, Topic, TopicId, TopicName,
+    BrokerId, ClusterId, Document, Finding, Move, Rack, Rate, Seeding, Size, Step, Throttle, Topic, TopicId, TopicName,
 };
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
@@ -140,6 +140,13 @@ impl TopicPlan {
 
     pub fn moves(&self) -> impl Iterator<Item = &Move> {
         self.steps.iter().flat_map(Step::moves)
+    }
+
+    pub fn seeding(&self) -> Option<&Seeding> {
+        self.steps
+            .iter()
+            .rev()
+            .find_map(|step| if let Step::SeedOffsets(seeding) = step { Some(seeding) } else { None })
     }
 
     /// Stops the topic for this reason. A blocked topic keeps no step.

@@ -3,7 +3,7 @@
 use jiff::Timestamp;
 use serde::{Deserialize, Serialize};
 
-use crate::{ClusterId, Document, Finding, RunId, Shape, TopicName};
+use crate::{ClusterId, Document, Finding, Growth, RunId, Shape, TopicName};
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 #[serde(rename_all = "camelCase")]
@@ -14,6 +14,9 @@ pub struct Report {
     pub duration_ms: u64,
     pub topics: Vec<TopicReport>,
     pub findings: Vec<Finding>,
+    /// Each topic that got more partitions, as it was just before.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub growths: Vec<Growth>,
 }
 
 impl Document for Report {

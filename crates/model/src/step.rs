@@ -5,7 +5,7 @@ use std::collections::BTreeMap;
 use serde::{Deserialize, Serialize};
 
 use crate::document::is_false;
-use crate::{Acl, Overrides, Partition, PartitionId, Replicas, Size, WriteKind, config, without};
+use crate::{Acl, Overrides, Partition, PartitionId, Replicas, Seeding, Size, WriteKind, config, without};
 
 /// A topic's steps run in order, each after the one before is seen to hold.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
@@ -33,6 +33,7 @@ pub enum Step {
         from: usize,
         assignment: Vec<Replicas>,
     },
+    SeedOffsets(Seeding),
     Grant {
         acls: Vec<Acl>,
     },
@@ -131,7 +132,7 @@ impl Step {
             Self::Create { .. } => WriteKind::CreateTopics,
             Self::SetConfig { .. } => WriteKind::AlterConfigs,
             Self::Reassign { .. } | Self::Cancel { .. } => WriteKind::Reassign,
-            Self::AddPartitions { .. } => WriteKind::CreatePartitions,
+            Self::AddPartitions { .. } | Self::SeedOffsets(_) => WriteKind::CreatePartitions,
             Self::Grant { .. } | Self::Revoke { .. } => WriteKind::AlterAcls,
             Self::Delete => WriteKind::DeleteTopics,
         }

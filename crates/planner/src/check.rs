@@ -53,7 +53,7 @@ impl Checker<'_> {
                 (Step::Create { .. }, Some(_)) => well_formed(false, "it creates a topic that exists")?,
                 (_, None) => well_formed(false, "it changes a topic that does not exist")?,
                 (Step::Delete, Some(_)) => well_formed(!plan.name.is_internal(), "it deletes an internal topic")?,
-                (Step::SetConfig { .. } | Step::Cancel { .. }, Some(_)) => {}
+                (Step::SetConfig { .. } | Step::Cancel { .. } | Step::SeedOffsets(_), Some(_)) => {}
                 (Step::AddPartitions { from, assignment }, Some(topic)) => {
                     well_formed(!plan.name.is_internal(), "it grows an internal topic")?;
                     well_formed(*from == topic.partitions.len(), "it expects another partition count")?;

@@ -4,8 +4,8 @@ use std::collections::BTreeMap;
 
 use retopic_model::config::{self, MIN_ISR};
 use retopic_model::{
-    Acceptance, Acl, ConfigChange, Finding, Move, PlanStatus, Replicas, Severity, Shape, Step, Topic, TopicName,
-    TopicPlan,
+    Acceptance, Acl, Code, ConfigChange, Finding, Move, PlanStatus, Replicas, Seeding, Severity, Shape, Step, Topic,
+    TopicName, TopicPlan,
 };
 
 use crate::{Planner, replay};
@@ -23,6 +23,7 @@ pub(crate) struct Draft<'a> {
     pub moves: Vec<Move>,
     /// New partitions; for a new topic, all of them.
     pub added: Vec<Replicas>,
+    pub seeding: Option<Seeding>,
     pub grant: Vec<Acl>,
     pub revoke: Vec<Acl>,
     pub delete: bool,
@@ -39,6 +40,7 @@ impl<'a> Draft<'a> {
             config: Vec::new(),
             moves: Vec::new(),
             added: Vec::new(),
+            seeding: None,
             grant: Vec::new(),
             revoke: Vec::new(),
             delete: false,
@@ -61,17 +63,21 @@ impl<'a> Draft<'a> {
         value: Option<&str>,
         agrees: impl Fn(&str) -> bool,
     ) {
-        let accepted = self.planner.options.accept.iter().chain(self.accept).any(|acceptance| {
-            acceptance.code == finding.code
-                && acceptance.value.as_deref().is_none_or(&agrees)
-                && acceptance.topics.as_ref().is_none_or(|glob| glob.matches(&self.plan.name))
-        });
+        let accepted = self.is_accepted(&finding.code, agrees);
         finding.accept = Some(value.map_or(finding.code.to_string(), |value| format!("{}={value}", finding.code)));
         if accepted {
             finding.severity = Severity::Warning;
             finding.next_step = None;
         }
         self.note(finding);
+    }
+
+    pub(crate) fn is_accepted(&self, code: &Code, agrees: impl Fn(&str) -> bool) -> bool {
+        self.planner.options.accept.iter().chain(self.accept).any(|acceptance| {
+            acceptance.code == *code
+                && acceptance.value.as_deref().is_none_or(&agrees)
+                && acceptance.topics.as_ref().is_none_or(|glob| glob.matches(&self.plan.name))
+        })
     }
 
     pub(crate) fn is_blocked(&self) -> bool {
@@ -137,6 +143,7 @@ impl<'a> Draft<'a> {
                 steps.extend((!late.is_empty()).then_some(Step::SetConfig { changes: late }));
                 let from = topic.partitions.len();
                 steps.extend((!assignment.is_empty()).then_some(Step::AddPartitions { from, assignment }));
+                steps.extend(self.seeding.take().map(Step::SeedOffsets));
             }
         }
         steps.extend((!self.grant.is_empty()).then_some(Step::Grant { acls: take(&mut self.grant) }));

@@ -28,6 +28,7 @@ pub use remaining::{misplaced, remaining};
 pub use replay::replay;
 pub use resume::Unfinished;
 pub use rules::growth::moved_key_share;
+pub use rules::seeding::unseeded;
 pub use sources::moves::drain_verdicts;
 pub use sources::rollback::TopicHistory;
-pub use sources::selection::{require_cluster, resolve};
+pub use sources::selection::{require_cluster, resolve, unmatched_patterns};

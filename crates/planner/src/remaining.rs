@@ -8,8 +8,8 @@ pub fn remaining(step: &Step, topic: Option<&Topic>, exists: &dyn Fn(&Acl) -> bo
         (Step::Grant { acls }, _) => Step::Grant { acls: acls.iter().filter(|acl| !exists(acl)).cloned().collect() },
         (Step::Revoke { acls }, _) => Step::Revoke { acls: acls.iter().filter(|acl| exists(acl)).cloned().collect() },
         (Step::Create { .. }, None) | (Step::Delete, Some(_)) => step.clone(),
-        // Only the journal knows what there is to cancel.
-        (Step::Delete, None) | (Step::Cancel { .. }, _) => return Ok(None),
+        // Only the journal knows what there is to cancel or to seed.
+        (Step::Delete, None) | (Step::Cancel { .. } | Step::SeedOffsets(_), _) => return Ok(None),
         (_, None) => return Err("the topic was deleted".into()),
         (Step::Create { assignment, .. }, Some(topic)) => {
             let is_ours = topic.partitions.iter().map(|each| &each.replicas).eq(assignment);

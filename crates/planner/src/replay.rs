@@ -48,7 +48,7 @@ pub(crate) fn step(topic: &mut Option<Topic>, name: &TopicName, step: &Step) {
         (Step::Reassign { moves, .. }, Some(topic)) => finish_moves(topic, moves.iter().cloned()),
         (Step::Cancel { moves }, Some(topic)) => finish_moves(topic, moves.iter().map(Move::reversed)),
         (Step::AddPartitions { assignment, .. }, Some(topic)) => add_partitions(topic, assignment),
-        (Step::Grant { .. } | Step::Revoke { .. }, _) | (_, None) => {}
+        (Step::SeedOffsets(_) | Step::Grant { .. } | Step::Revoke { .. }, _) | (_, None) => {}
     }
 }
 

@@ -9,7 +9,7 @@ use std::collections::{BTreeMap, BTreeSet};
 use retopic_model::codes::plan::RESUMED;
 use retopic_model::config::MIN_ISR;
 use retopic_model::{
-    Finding, Move, Partition, PlanStatus, Shape, Snapshot, Step, TopicName, TopicPlan, count, same_brokers,
+    Finding, Move, Partition, PlanStatus, Seeding, Shape, Snapshot, Step, TopicName, TopicPlan, count, same_brokers,
 };
 
 use crate::replay;
@@ -23,15 +23,20 @@ pub struct Unfinished {
     pub to_cancel: MovesByTopic,
     /// Topics under a temporary `min.insync.replicas`: its value, and the override that it replaced.
     pub lowered_min_isr: BTreeMap<TopicName, (usize, Option<String>)>,
+    /// Groups that were to be seeded once their topic had grown.
+    pub seeds: BTreeMap<TopicName, Seeding>,
     /// Topics whose mixed factors are our doing.
     pub half_changed: BTreeSet<TopicName>,
     /// Topics of runs that may still be alive. Their moves join a plan only if it lists the topic anyway.
     pub held: BTreeSet<TopicName>,
+    /// The target of each open repartition, by its source.
+    pub repartitions: BTreeMap<TopicName, TopicName>,
 }
 
 pub(crate) struct Adopted {
     finishing: MovesByTopic,
     cancelling: MovesByTopic,
+    seeds: BTreeMap<TopicName, Seeding>,
 }
 
 impl Adopted {
@@ -43,7 +48,10 @@ impl Adopted {
                 replay::set_override(topic, MIN_ISR, earlier.as_deref());
             }
         }
+        let has_grown = |name, to| snapshot.topic(name).is_some_and(|topic| topic.partitions.len() >= to);
+        let seeds = unfinished.seeds.iter().filter(|(name, seeding)| has_grown(name, seeding.to));
         Self {
+            seeds: seeds.map(|(name, seeding)| (name.clone(), seeding.clone())).collect(),
             finishing: settle_each(snapshot, &unfinished.to_finish, finish),
             cancelling: settle_each(snapshot, &unfinished.to_cancel, cancel),
         }
@@ -57,7 +65,9 @@ impl Adopted {
         held: &BTreeSet<TopicName>,
     ) {
         let listed = topics.len();
-        for name in self.finishing.keys().chain(self.cancelling.keys()).collect::<BTreeSet<_>>() {
+        for name in
+            self.finishing.keys().chain(self.cancelling.keys()).chain(self.seeds.keys()).collect::<BTreeSet<_>>()
+        {
             let index = match topics[..listed].binary_search_by(|topic| topic.name.cmp(name)) {
                 Ok(index) => index,
                 Err(_) if held.contains(name) && !self.cancelling.contains_key(name) => continue,
@@ -75,6 +85,9 @@ impl Adopted {
                 plan.findings.push(Finding::info(RESUMED, message).on(name));
                 put_first(&mut plan.steps, moves);
                 replay::finish_moves(topic, moves.iter().map(Move::reversed));
+            }
+            if let Some(seeding) = self.seeds.get(name) {
+                plan.steps.insert(0, Step::SeedOffsets(seeding.clone()));
             }
             let mut as_found = topic.clone();
             if let Some(moves) = self.cancelling.get(name) {

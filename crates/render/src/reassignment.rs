@@ -42,7 +42,11 @@ impl Layout for Plan {
                         moves.iter().filter(|each| each.from != each.to).map(|each| (each.partition, &each.to)),
                     ),
                     Step::Cancel { moves } => last.extend(moves.iter().map(|each| (each.partition, &each.from))),
-                    Step::SetConfig { .. } | Step::Grant { .. } | Step::Revoke { .. } | Step::Delete => {}
+                    Step::SetConfig { .. }
+                    | Step::SeedOffsets(_)
+                    | Step::Grant { .. }
+                    | Step::Revoke { .. }
+                    | Step::Delete => {}
                 }
             }
             targets.extend(last.into_iter().map(|(partition, replicas)| Target {

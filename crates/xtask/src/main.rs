@@ -61,7 +61,10 @@ fn run(task: Task) -> Result<()> {
             web::install_tools()?;
             cargo::run(cargo::command().args(["test", "--workspace", "--locked"]).args(arguments))
         }
-        Task::Lint => layers::check().and_then(|()| java_lint::check()).and_then(|()| web::lint()).and_then(|()| workflow_lint::check()),
+        Task::Lint => layers::check()
+            .and_then(|()| java_lint::check())
+            .and_then(|()| web::lint())
+            .and_then(|()| workflow_lint::check()),
         Task::Dist(options) => dist::run(&options),
         Task::Docs(binary) => generated::write_docs(&binary),
         Task::Demo(options) => demo::run(&options),

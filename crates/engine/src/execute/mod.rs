@@ -5,6 +5,7 @@
 
 mod attempt;
 mod gate;
+mod growths;
 mod lists;
 pub(crate) mod meter;
 mod min_isr;
@@ -17,11 +18,12 @@ mod view;
 mod window;
 pub(crate) mod writes;
 
+use std::collections::BTreeMap;
 use std::time::{Duration, Instant};
 
-use retopic_kafka::Client;
+use retopic_kafka::{Client, Producer};
 use retopic_model::codes::run::STOPPED;
-use retopic_model::{Event, Finding, Plan, RunProgress, Snapshot, TopicReport};
+use retopic_model::{Event, Finding, Growth, Plan, RunProgress, Snapshot, TopicName, TopicReport};
 use retopic_planner::Options;
 use tokio_util::sync::CancellationToken;
 
@@ -58,6 +60,7 @@ enum Mode {
 pub(crate) struct Executed {
     pub topics: Vec<TopicReport>,
     pub findings: Vec<Finding>,
+    pub growths: Vec<Growth>,
     /// Whether any step was sent or taken over.
     pub changed_anything: bool,
 }
@@ -78,6 +81,8 @@ pub(crate) struct Executor<'a> {
     lists: ThrottledReplicas,
     rates: Rates,
     min_isr: TemporaryMinIsr,
+    producer: Option<Result<Producer, retopic_kafka::Error>>,
+    growths: BTreeMap<TopicName, Growth>,
     findings: Vec<Finding>,
 }
 
@@ -99,6 +104,8 @@ impl<'a> Executor<'a> {
             topics: plan.changes().map(TopicRun::new).collect(),
             lists: ThrottledReplicas::default(),
             min_isr: TemporaryMinIsr::default(),
+            producer: None,
+            growths: BTreeMap::new(),
             started: Instant::now(),
             mode: Mode::Go,
             findings: Vec::new(),

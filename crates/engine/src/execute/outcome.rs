@@ -6,7 +6,8 @@ use std::time::Instant;
 use retopic_model::codes::plan::{DRAINED, MOVE_IN_PROGRESS};
 use retopic_model::codes::run::{LEFT_OPEN, NOT_CONFIRMED, NOT_IN_SYNC, NOT_STARTED, STILL_MOVING};
 use retopic_model::{
-    Finding, Plan, PlanStatus, RunStatus, Severity, Shape, Snapshot, Topic, TopicPlan, TopicReport, count, named,
+    Finding, Growth, Plan, PlanStatus, RunStatus, Severity, Shape, Snapshot, Topic, TopicPlan, TopicReport, count,
+    named,
 };
 
 use super::topic_run::TopicRun;
@@ -19,6 +20,7 @@ pub(crate) fn untouched(plan: &Plan, snapshot: &Snapshot) -> Executed {
     Executed {
         topics: plan.topics.iter().map(|topic| left_alone(topic, snapshot)).collect(),
         findings,
+        growths: Vec::new(),
         changed_anything: false,
     }
 }
@@ -86,7 +88,10 @@ impl Executor<'_> {
             _ => verdict,
         }));
         findings.dedup();
-        Executed { topics, findings, changed_anything: self.topics.iter().any(|run| run.has_begun) }
+        let has_grown =
+            |growth: &&Growth| snapshot.topic(&growth.topic).is_some_and(|topic| topic.partitions.len() >= growth.to);
+        let growths = self.growths.values().filter(has_grown).cloned().collect();
+        Executed { topics, findings, growths, changed_anything: self.topics.iter().any(|run| run.has_begun) }
     }
 
     fn worked_on(&self, run: &TopicRun) -> TopicReport {

@@ -27,6 +27,7 @@ impl Executor<'_> {
     pub(super) async fn tick(&mut self) -> Result<bool> {
         let sweep = self.view.is_due_for_sweep();
         let stepped = self.read(sweep).await?;
+        self.seed().await?;
         for stall in self.meter.sample(self.client, &mut self.view.snapshot, &self.topics).await {
             (self.events)(Event::Finding(stall));
         }
@@ -42,6 +43,7 @@ impl Executor<'_> {
         let moves = self.guard(moves).await?;
         let steps: Vec<_> =
             (0..self.topics.len()).filter(|&index| self.may_send_step(index)).take(STEPS_AT_ONCE).collect();
+        let steps = self.prepare_growths(steps).await?;
         if !moves.is_empty() || !steps.is_empty() {
             self.send(&moves, &steps).await?;
             return Ok(true);
@@ -315,8 +317,10 @@ impl Executor<'_> {
             || self.topics.iter().any(|topic| !topic.has_ended())
         {
             self.read(sweep).await?;
+            self.seed().await?;
             self.guard(Vec::new()).await?;
         }
+        self.close_needless_seeds();
         let open = self.journal.open();
         let needed: BTreeSet<BrokerId> =
             open.moves.values().flat_map(|open| open.planned.from.iter().chain(&open.planned.to)).copied().collect();

@@ -79,7 +79,9 @@ impl<'a> TopicRun<'a> {
     /// Whether something that it began is still to be seen through.
     pub(super) fn is_busy(&self) -> bool {
         !self.has_ended()
-            && (self.step().is_none() || self.attempt.may_have_landed() || self.moves.iter().any(MoveRun::is_in_flight))
+            && (matches!(self.step(), None | Some(Step::SeedOffsets(_)))
+                || self.attempt.may_have_landed()
+                || self.moves.iter().any(MoveRun::is_in_flight))
     }
 
     pub(super) fn note(&mut self, finding: Finding) {
@@ -103,6 +105,14 @@ impl<'a> TopicRun<'a> {
             Some(Step::Grant { .. } | Step::Revoke { .. }) => focus.acls = true,
             _ => {}
         }
+    }
+
+    pub(super) fn time_in_step(&self) -> Duration {
+        self.entered.elapsed()
+    }
+
+    pub(super) fn next_step(&mut self) {
+        self.enter(self.position + 1);
     }
 
     fn enter(&mut self, position: usize) {
@@ -136,8 +146,11 @@ impl<'a> TopicRun<'a> {
         }
         while !self.has_ended() {
             let is_done = match (self.step(), topic) {
+                (None, _) if self.is_failing() => false,
                 (None, _) => return self.verify(topic),
                 (Some(Step::Reassign { .. } | Step::Cancel { .. }), Some(topic)) => self.watch_moves(view, topic),
+                // No reading shows commits, so the executor ends this step itself.
+                (Some(Step::SeedOffsets(_)), _) => false,
                 (Some(step), _) => self.watch_step(step, view, topic, open),
             };
             if self.is_failing() && !self.moves.iter().any(MoveRun::is_in_flight) {
@@ -146,7 +159,7 @@ impl<'a> TopicRun<'a> {
             if !is_done {
                 return;
             }
-            self.enter(self.position + 1);
+            self.next_step();
             // This reading did not cover the configs or ACLs that the next step depends on.
             if matches!(self.step(), Some(Step::SetConfig { .. } | Step::Grant { .. } | Step::Revoke { .. })) {
                 return;

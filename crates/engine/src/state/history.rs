@@ -1,6 +1,6 @@
-//! What each of the newest runs set out to do, for rollbacks.
+//! What each of the newest runs set out to do, for rollbacks, and how each topic has grown.
 
-use retopic_model::{Plan, RunId};
+use retopic_model::{Growth, Plan, RunId, Topic};
 use retopic_planner::TopicHistory;
 
 use super::{Edit, Log, RunRecord, State, decode, encode, run_key};
@@ -48,4 +48,25 @@ pub(crate) fn steps_of(lane: &Log, run: &RunRecord) -> Result<Vec<TopicHistory>>
         .map(|index| lane.contents.records.get(&chunk_key(id, index)).map(|stored| stored.value.as_str()));
     let text = chunks.collect::<Option<String>>().ok_or_else(|| unreadable("is incomplete"))?;
     decode(&text).map_err(|flaw| unreadable(&flaw))
+}
+
+/// A growth's record outlives its run: `verify` and `repartition` need it for as long as the old records exist.
+pub(crate) async fn store_growths(lane: &Log, growths: &[Growth]) -> Result<()> {
+    let edit = |growth: &Growth| (format!("growth/{}/{}", growth.topic, growth.from), Some(encode(growth)));
+    lane.append(&growths.iter().map(edit).collect::<Vec<_>>()).await
+}
+
+/// Oldest first. A record is written before its growth, so those that the topic does not bear out are left out.
+pub(crate) fn growths_of(lane: &Log, topic: &Topic) -> Result<Vec<Growth>> {
+    let prefix = format!("growth/{}/", topic.name);
+    let mut growths = Vec::new();
+    for (key, stored) in lane.contents.records.range(prefix.clone()..).take_while(|(key, _)| key.starts_with(&prefix)) {
+        let growth: Growth = decode(&stored.value)
+            .map_err(|flaw| Error::State(format!("the record {key:?} in {} {flaw}", lane.place())))?;
+        if growth.topic_id == topic.id && growth.to <= topic.partitions.len() {
+            growths.push(growth);
+        }
+    }
+    growths.sort_by_key(|growth| growth.from);
+    Ok(growths)
 }

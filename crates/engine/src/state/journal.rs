@@ -3,7 +3,7 @@
 use std::collections::{BTreeMap, BTreeSet};
 
 use retopic_kafka::Outcome;
-use retopic_model::{BrokerId, PartitionId, RunId, TopicName, TopicPartition};
+use retopic_model::{BrokerId, PartitionId, RunId, Seeding, TopicName, TopicPartition};
 
 use super::{Edit, Entry, Lease, Log, OpenMinIsr, OpenMove, OpenRates, Record, State, Subject};
 use crate::{Error, Result};
@@ -14,6 +14,7 @@ pub(crate) struct Open {
     pub rates: BTreeMap<BrokerId, OpenRates>,
     pub min_isr: BTreeMap<TopicName, OpenMinIsr>,
     pub half_changed: BTreeSet<TopicName>,
+    pub seeds: BTreeMap<TopicName, Seeding>,
 }
 
 impl Open {
@@ -24,6 +25,7 @@ impl Open {
             }
             Entry::Rates(broker, rates) => drop(self.rates.insert(broker, rates)),
             Entry::MinIsr(topic, open) => drop(self.min_isr.insert(topic, open)),
+            Entry::Seed(topic, seeding) => drop(self.seeds.insert(topic, seeding)),
             Entry::HalfChanged(topic) => drop(self.half_changed.insert(topic)),
         }
     }
@@ -33,9 +35,9 @@ impl Open {
         self.moves.range(bound(i32::MIN)..=bound(i32::MAX)).map(|(_, open)| open)
     }
 
-    /// The topics with a move or a temporary config.
+    /// The topics with a move, a temporary config or groups to seed.
     pub(crate) fn topics(&self) -> BTreeSet<TopicName> {
-        self.moves.keys().map(|at| &at.topic).chain(self.min_isr.keys()).cloned().collect()
+        self.moves.keys().map(|at| &at.topic).chain(self.min_isr.keys()).chain(self.seeds.keys()).cloned().collect()
     }
 }
 
@@ -92,6 +94,7 @@ impl Journal {
             Subject::Move(at) => drop(self.open.moves.remove(at)),
             Subject::Rates(broker) => drop(self.open.rates.remove(broker)),
             Subject::MinIsr(topic) => drop(self.open.min_isr.remove(topic)),
+            Subject::Seed(topic) => drop(self.open.seeds.remove(topic)),
             Subject::HalfChanged(topic) => drop(self.open.half_changed.remove(topic)),
         }
     }
@@ -115,6 +118,14 @@ impl Journal {
         self.lease.end();
         self.staged.extend(super::unlock(&self.run));
         self.log.append(&self.staged).await
+    }
+
+    pub(crate) fn run(&self) -> &RunId {
+        &self.run
+    }
+
+    pub(crate) fn history_lane(&self) -> Log {
+        self.log.history()
     }
 
     pub(crate) fn lease(&self) -> &Lease {

@@ -4,7 +4,7 @@
 
 use std::collections::{BTreeMap, BTreeSet};
 
-use retopic_model::{BrokerId, Move, Replicas, RunId, RunInfo, RunProgress, TopicName, TopicPartition};
+use retopic_model::{BrokerId, Move, Replicas, RunId, RunInfo, RunProgress, Seeding, TopicName, TopicPartition};
 use serde::{Deserialize, Serialize};
 
 const VERSION: u32 = 1;
@@ -21,6 +21,8 @@ pub(crate) enum Record {
     Request(Wish),
     Entry(Entry),
     Run(RunRecord),
+    /// The target of a repartition. It has no lease, and its key names the source in place of a run.
+    Hold(TopicName),
 }
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
@@ -53,6 +55,7 @@ pub(crate) enum Entry {
     MinIsr(TopicName, OpenMinIsr),
     /// The topic's factors may be mixed until its moves are done.
     HalfChanged(TopicName),
+    Seed(TopicName, Seeding),
 }
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
@@ -100,6 +103,7 @@ pub(crate) enum Subject {
     Rates(BrokerId),
     MinIsr(TopicName),
     HalfChanged(TopicName),
+    Seed(TopicName),
 }
 
 impl Entry {
@@ -108,6 +112,7 @@ impl Entry {
             Self::Move(topic, open) => Subject::Move(TopicPartition::new(topic, open.planned.partition)),
             Self::Rates(broker, _) => Subject::Rates(*broker),
             Self::MinIsr(topic, _) => Subject::MinIsr(topic.clone()),
+            Self::Seed(topic, _) => Subject::Seed(topic.clone()),
             Self::HalfChanged(topic) => Subject::HalfChanged(topic.clone()),
         }
     }
@@ -119,6 +124,7 @@ impl Subject {
             Self::Move(at) => format!("entry/{run}/move/{}/{}", at.topic, at.partition),
             Self::Rates(broker) => format!("entry/{run}/rates/{broker}"),
             Self::MinIsr(topic) => format!("entry/{run}/min-isr/{topic}"),
+            Self::Seed(topic) => format!("entry/{run}/seed/{topic}"),
             Self::HalfChanged(topic) => format!("entry/{run}/half-changed/{topic}"),
         }
     }
@@ -138,6 +144,10 @@ pub(crate) fn request_key(run: &RunId) -> String {
 
 pub(crate) fn run_key(run: &RunId) -> String {
     format!("run/{run}")
+}
+
+pub(crate) fn hold_key(source: &str) -> String {
+    format!("hold/{source}")
 }
 
 /// The edits that take a run's lock away.
@@ -171,6 +181,7 @@ impl Record {
             Self::Request(_) => request_key(run),
             Self::Entry(entry) => entry.subject().key(run),
             Self::Run(_) => run_key(run),
+            Self::Hold(_) => hold_key(run),
         };
         (key, Some(encode(self)))
     }

@@ -18,6 +18,8 @@ pub(crate) struct State {
     pub runs: Vec<RunRecord>,
     /// Renewals and requests that landed after their lock was gone.
     pub strays: Vec<String>,
+    /// The target of each open repartition, by its source.
+    pub holds: BTreeMap<TopicName, TopicName>,
 }
 
 pub(crate) struct Claimed {
@@ -66,6 +68,7 @@ impl State {
                 (Record::Beat(_) | Record::Request(_), None) => state.strays.push(key.clone()),
                 (Record::Entry(entry), _) => state.entries.push((run, entry)),
                 (Record::Run(record), _) => state.runs.push(record),
+                (Record::Hold(target), _) => drop(state.holds.insert(run.as_str().into(), target)),
             }
         }
         Ok(state)
@@ -87,7 +90,9 @@ impl State {
         let mut unfinished = Unfinished {
             lowered_min_isr: open.min_isr.into_iter().map(|(topic, open)| (topic, (open.ours, open.earlier))).collect(),
             half_changed: open.half_changed,
+            seeds: open.seeds,
             held: self.open(is_alive).topics(),
+            repartitions: self.holds.clone(),
             ..Unfinished::default()
         };
         for (at, open) in open.moves {

@@ -37,6 +37,7 @@ pub mod input;
 pub mod lint;
 pub mod placement;
 pub mod plan;
+pub mod repartition;
 pub mod run;
 
 /// The findings that an operator may take on, each with what its value must name.
@@ -48,8 +49,10 @@ pub const ACCEPTABLE: &[(Code, Option<&str>)] = &[
     (plan::GROWS_COMPACTED, Some("the new partition count")),
     (plan::BREAKS_STREAMS, Some("the new partition count")),
     (plan::BREAKS_CO_PARTITIONING, Some("the new partition count")),
+    (plan::UNSEEDED_GROUPS, Some("the new partition count")),
     (plan::DROPS_RECORDS, Some("the new value")),
     (plan::DELETES_RECORDS, Some("the topic's id")),
     (plan::FIRST_ACL, None),
     (plan::UNKNOWN_STATE, None),
+    (repartition::ORDER_UNKNOWN, None),
 ];

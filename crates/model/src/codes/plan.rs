@@ -8,6 +8,7 @@ codes! {
     GROWS_COMPACTED = "grows-compacted": "More partitions strand the old values of moved keys in a compacted topic.";
     BREAKS_STREAMS = "breaks-streams": "A Kafka Streams application with internal topics reads the topic, and would stop.";
     BREAKS_CO_PARTITIONING = "breaks-co-partitioning": "The topic would not have as many partitions as one that it is `coPartitionedWith`.";
+    UNSEEDED_GROUPS = "unseeded-groups": "A group cannot be given offset 0 on the new partitions, so it may skip their first records.";
     KEYS_MOVE = "keys-move": "The share of keys that go to another partition after a growth, and the groups that read them.";
     UNHEALTHY_REPLICAS = "unhealthy-replicas": "The topic has offline or lagging replicas.";
     NO_LEADER = "no-leader": "A partition has no leader, so nothing can be copied from it.";

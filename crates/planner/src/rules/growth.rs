@@ -48,6 +48,7 @@ pub(crate) fn judge(draft: &mut Draft, topic: &Topic, settings: &Settings, wante
         draft.note_unless_accepted(finding.at(&wanted.span).next(next), Some(&value));
     }
     judge_compaction(draft, topic, &moved, &value);
+    super::seeding::judge(draft, from, to);
     let groups = draft.planner.groups_of(&topic.name);
     judge_streams(draft, topic, groups.as_deref(), &value);
     if settings.key_order != Some(KeyOrder::None) {

@@ -5,4 +5,6 @@ pub(crate) mod configs;
 pub(crate) mod deletion;
 pub(crate) mod growth;
 pub(crate) mod min_isr;
+pub(crate) mod repartition;
 pub(crate) mod replicas;
+pub(crate) mod seeding;

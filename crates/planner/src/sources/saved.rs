@@ -9,7 +9,7 @@ use retopic_model::{
 
 use crate::draft::Draft;
 use crate::rules::acls::AclIndex;
-use crate::rules::replicas;
+use crate::rules::{replicas, seeding};
 use crate::{Planner, remaining, replay};
 
 impl Planner<'_> {
@@ -76,7 +76,17 @@ impl Planner<'_> {
             }
             if let Some(rest) = remaining(&step, topic.as_ref(), &|acl| acls.exists(acl))? {
                 replay::step(&mut topic, &saved.name, &rest);
+                // Groups come and go, so those to seed are looked up again.
+                let best_effort = saved.seeding().is_some_and(|seeding| seeding.best_effort);
+                let seeding = match &rest {
+                    Step::AddPartitions { from, assignment } if self.snapshot.groups.is_some() => {
+                        seeding::of(self, &saved.name, *from, from + assignment.len(), best_effort)
+                    }
+                    Step::AddPartitions { .. } => saved.seeding().cloned(),
+                    _ => None,
+                };
                 steps.push(rest);
+                steps.extend(seeding.map(Step::SeedOffsets));
             }
         }
         if steps.is_empty() {

@@ -7,7 +7,7 @@ use retopic_model::codes::plan::DROPS_RECORDS;
 use retopic_model::{BrokerLoad, Load, Plan, PlanStatus, Size, Step, TopicPlan, count, few};
 
 use crate::Column::{Left, Right};
-use crate::{Block, Cell, Detail, Page, Present, Text, Tone, words};
+use crate::{Block, Cell, Detail, Metrics, Page, Present, Text, Tone, words};
 
 /// Up to this many rows, a brief page lists every one.
 const ROWS: usize = 40;
@@ -29,6 +29,10 @@ impl Present for Plan {
         page.findings("Blocked", all().filter(|finding| finding.is_error()), detail);
         page.summary = summary(self);
         page
+    }
+
+    fn metrics(&self) -> Option<Metrics> {
+        Some(Metrics::of_plan(self))
     }
 }
 
@@ -90,6 +94,7 @@ fn description(topic: &TopicPlan, by_kind: bool) -> [Cell; 4] {
     for step in &topic.steps {
         match step {
             Step::Cancel { moves } => mention("cancel", moves.len(), "move"),
+            Step::SeedOffsets(seeding) => mention("seed", seeding.live.len() + seeding.idle.len(), "group"),
             Step::Grant { acls } => mention("grant", acls.len(), "ACL"),
             Step::Revoke { acls } => mention("revoke", acls.len(), "ACL"),
             Step::Reassign { temporary_min_isr, .. } => held = held.or(*temporary_min_isr),
