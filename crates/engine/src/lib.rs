@@ -24,6 +24,6 @@ pub use error::{Error, Result};
 pub use execute::Pace;
 pub use planning::{Request, Source, plan, plan_offline};
 pub use retopic_planner::Options;
-pub use state::{CHECKPOINTS, LONGEST_LEASE, StateLocation};
+pub use state::{CHECKPOINTS, LONGEST_LEASE, StateLocation, decode as decode_record, encode as encode_record};
 
 pub type Events = Arc<dyn Fn(retopic_model::Event) + Send + Sync>;

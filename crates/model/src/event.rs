@@ -10,6 +10,8 @@ pub enum Event {
     Note(String),
     Finding(Finding),
     Progress(Progress),
+    /// One pass over a topic's records, such as `copying`.
+    Reading(&'static str, CopyProgress),
     TopicEnded {
         topic: TopicName,
         status: RunStatus,

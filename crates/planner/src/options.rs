@@ -14,6 +14,8 @@ pub struct Options {
     pub limits: Limits,
     pub throttle: Throttle,
     pub state_topic: TopicName,
+    /// The source of the repartition that this run is a step of, and so is not blocked by.
+    pub repartition: Option<TopicName>,
 }
 
 impl Default for Options {
@@ -25,6 +27,7 @@ impl Default for Options {
             limits: Limits::default(),
             throttle: Throttle::default(),
             state_topic: DEFAULT_STATE_TOPIC.into(),
+            repartition: None,
         }
     }
 }

@@ -54,6 +54,7 @@ impl<'a> Planner<'a> {
             if let Some(reason) = topic.steps.iter().find_map(|step| self.unavailable(step.kind())) {
                 topic.block(Finding::error(UNAVAILABLE, reason).on(&topic.name));
             }
+            rules::repartition::keep_out(self, topic);
             rules::min_isr::keep_writes_flowing(&self.snapshot, topic);
         }
         check::judge(&self.snapshot, &self.options.limits, topics);

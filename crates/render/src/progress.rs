@@ -2,7 +2,7 @@
 
 use std::time::Duration;
 
-use retopic_model::{Progress, RunStatus, Size, TopicName};
+use retopic_model::{CopyProgress, Progress, RunStatus, Size, TopicName};
 
 use crate::words;
 
@@ -13,18 +13,20 @@ pub fn line(progress: &Progress) -> String {
         match &progress.copy {
             None => parts.push("bytes unknown".into()),
             Some(copy) if copy.total == Size(0) => {}
-            Some(copy) => {
-                let rate = copy.rate.map(|rate| format!(" at {rate}")).unwrap_or_default();
-                parts.push(format!("{} of {}{rate}", copy.copied, copy.total));
-                parts.extend(
-                    copy.remaining
-                        .filter(|left| left.as_secs() > 0)
-                        .map(|left| format!("ETA {}", words::duration(left))),
-                );
-            }
+            Some(copy) => parts.push(bytes(copy)),
         }
     }
     parts.join(", ")
+}
+
+pub fn reading(activity: &str, progress: &CopyProgress) -> String {
+    format!("{activity}: {}", bytes(progress))
+}
+
+fn bytes(copy: &CopyProgress) -> String {
+    let rate = copy.rate.map(|rate| format!(" at {rate}")).unwrap_or_default();
+    let left = copy.remaining.filter(|left| left.as_secs() > 0).map(|left| format!(", ETA {}", words::duration(left)));
+    format!("{} of {}{rate}{}", copy.copied, copy.total, left.unwrap_or_default())
 }
 
 /// From 0 to 1, by the finest measure that is known.

@@ -53,6 +53,9 @@ impl Shown {
             Event::TopicEnded { topic, status, after } => {
                 self.above_bar(|| console::say(&progress::topic_ended(&topic, status, after)))
             }
+            Event::Reading(activity, now) => {
+                self.advance(now.copied.0 as f64 / now.total.0.max(1) as f64, &progress::reading(activity, &now))
+            }
             Event::Progress(now) => self.advance(progress::share(&now), &progress::line(&now)),
         }
     }

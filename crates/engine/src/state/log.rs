@@ -4,7 +4,7 @@ use std::collections::BTreeMap;
 use std::path::PathBuf;
 
 use retopic_kafka::Client;
-use retopic_model::{Snapshot, TopicName};
+use retopic_model::{PartitionId, Snapshot, TopicName};
 use retopic_planner::placement::Limits;
 use serde::{Deserialize, Serialize};
 
@@ -26,6 +26,9 @@ pub(crate) enum Lane {
     Journal,
     History,
 }
+
+/// A repartition's checkpoints follow the lanes, so that its open transactions never hide a lock.
+pub const CHECKPOINTS: PartitionId = PartitionId(2);
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub(crate) struct Stored {

@@ -16,6 +16,7 @@ pub(crate) use journal::{Journal, Open};
 pub use lease::LONGEST_LEASE;
 pub(crate) use lease::Lease;
 pub(crate) use log::Log;
-pub use log::StateLocation;
+pub use log::{CHECKPOINTS, StateLocation};
 pub(crate) use record::*;
+pub use record::{decode, encode};
 pub(crate) use summary::State;

@@ -161,11 +161,11 @@ struct Versioned<T> {
     record: T,
 }
 
-pub(crate) fn encode(record: &impl Serialize) -> String {
+pub fn encode(record: &impl Serialize) -> String {
     serde_json::to_string(&Versioned { version: VERSION, record }).expect("records have only text keys")
 }
 
-pub(crate) fn decode<T: serde::de::DeserializeOwned>(text: &str) -> Result<T, String> {
+pub fn decode<T: serde::de::DeserializeOwned>(text: &str) -> Result<T, String> {
     let damaged = |error| format!("is damaged: {error}");
     match serde_json::from_str::<Versioned<serde::de::IgnoredAny>>(text).map_err(damaged)?.version {
         VERSION => Ok(serde_json::from_str::<Versioned<T>>(text).map_err(damaged)?.record),

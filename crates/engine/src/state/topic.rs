@@ -10,7 +10,7 @@ use super::Edit;
 use super::log::{Contents, Lane};
 use crate::{Error, Result};
 
-const LANES: usize = 2;
+const LANES: usize = 3;
 
 #[derive(Clone)]
 pub(super) struct TopicStore {

@@ -16,6 +16,8 @@ pub enum OffsetKind {
     Latest,
     /// Where the oldest open transaction starts, or else the high watermark.
     LastStable,
+    /// The first record stamped at or after this time, in milliseconds from 0 on, or -1 where there is none.
+    Since(i64),
 }
 
 impl Client {
@@ -46,7 +48,11 @@ impl Call for ListOffsets {
     }
 
     fn request(&self, partitions: &[&TopicPartition], _: i16, _: i32) -> ListOffsetsRequest {
-        let timestamp = if self.0 == OffsetKind::Earliest { -2 } else { -1 };
+        let timestamp = match self.0 {
+            OffsetKind::Earliest => -2,
+            OffsetKind::Latest | OffsetKind::LastStable => -1,
+            OffsetKind::Since(timestamp_ms) => timestamp_ms,
+        };
         let entries = partitions.iter().map(|&at| {
             (at, ListOffsetsPartition::default().with_partition_index(at.partition.0).with_timestamp(timestamp))
         });

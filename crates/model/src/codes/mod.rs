@@ -34,6 +34,7 @@ macro_rules! codes {
 
 pub mod health;
 pub mod input;
+pub mod keys;
 pub mod lint;
 pub mod placement;
 pub mod plan;

@@ -43,6 +43,7 @@ impl PlanningArgs {
             },
             throttle: self.throttle.unwrap_or_default(),
             state_topic: state.state_topic.clone(),
+            repartition: None,
         }
     }
 }

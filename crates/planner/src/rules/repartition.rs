@@ -1,0 +1,19 @@
+//! Nobody else changes the two topics of a repartition.
+
+use retopic_model::codes::repartition::REPARTITIONING;
+use retopic_model::{Finding, TopicPlan};
+
+use crate::Planner;
+
+pub(crate) fn keep_out(planner: &Planner, topic: &mut TopicPlan) {
+    let repartitions = planner.unfinished.repartitions.iter();
+    let mut others = repartitions.filter(|(source, _)| planner.options.repartition.as_ref() != Some(source));
+    if !topic.steps.is_empty()
+        && let Some((source, target)) = others.find(|(source, target)| [*source, *target].contains(&&topic.name))
+    {
+        let next =
+            format!("Finish with `retopic repartition cutover {source}`, or `retopic repartition abort {source}`.");
+        let finding = Finding::error(REPARTITIONING, format!("`{source}` is being repartitioned into `{target}`"));
+        topic.block(finding.on(&topic.name).next(next));
+    }
+}
