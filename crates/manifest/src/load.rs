@@ -17,7 +17,7 @@ use crate::reader::Reader;
 use crate::record::Fields;
 use crate::schema;
 use crate::shape::Shape;
-use crate::source::{Origin, Source, identity, read_all, read_text};
+use crate::source::{Origin, Source, identity, is_yaml_or_json, read_all, read_text};
 use crate::yaml::{self, Node, Value};
 
 const MAX_TOPICS: usize = 1_000_000;
@@ -214,6 +214,11 @@ fn refuse_repeated_names(reader: &mut Reader, topics: &[TopicEntry]) {
 
 fn with_file(reader: &mut Reader, entry: PolicyEntry) -> Policy {
     let Some(path) = entry.file else { return entry.policy };
+    // Errors quote the file, so a merge request must not be able to name a key or a properties file here.
+    if !is_yaml_or_json(Path::new(&path.value)) {
+        reader.bad_value(&path.span, "a policy file's name ends in .yaml, .yml or .json");
+        return entry.policy;
+    }
     let file = match read_text(&beside(&path.span, &path.value)) {
         Ok(file) => Arc::new(file),
         Err(error) => {

@@ -8,7 +8,7 @@ use std::rc::Rc;
 use retopic_model::codes::input;
 use retopic_model::{Finding, Span};
 
-use crate::yaml::{Entry, Node, Value};
+use crate::yaml::{Entry, FALSE_SPACE, Node, Value, has_false_space};
 
 /// Nobody reads more, and past this a mistake costs no more than counting it.
 const MAX_FINDINGS: usize = 1000;
@@ -48,7 +48,10 @@ impl Reader {
         self.keep(warning);
     }
 
-    fn keep(&mut self, finding: Finding) {
+    fn keep(&mut self, mut finding: Finding) {
+        if finding.location.as_ref().is_some_and(|at| has_false_space(&at.source)) {
+            finding = finding.next(format!("this line has {FALSE_SPACE}"));
+        }
         let place = finding.location.as_ref().map(|at| (&at.file, at.line, at.column));
         if self.told.insert(format!("{place:?} {}", finding.message)) {
             self.findings.push(finding);

@@ -59,6 +59,21 @@ impl Scalar for Text {
     }
 }
 
+/// Text for people. Left blank it is not stated, whereas a blank count or id is more likely a template's slip.
+pub(crate) struct Remark;
+
+impl Shape for Remark {
+    type Value = Option<String>;
+
+    fn read(reader: &mut Reader, node: &Node) -> Option<Self::Value> {
+        if node.is_null() { Some(None) } else { Text::read(reader, node).map(Some) }
+    }
+
+    fn schema() -> Json {
+        json!({"type": ["string", "number", "boolean", "null"]})
+    }
+}
+
 pub(crate) struct Switch;
 
 impl Scalar for Switch {

@@ -84,17 +84,17 @@ pub(crate) fn read_all(paths: &[PathBuf]) -> Vec<Result<Source, Finding>> {
         .collect()
 }
 
+pub(crate) fn is_yaml_or_json(path: &Path) -> bool {
+    path.extension().is_some_and(|found| ["yaml", "yml", "json"].iter().any(|ours| found.eq_ignore_ascii_case(ours)))
+}
+
 fn files_below(folder: &Path) -> Vec<Result<(PathBuf, Origin), Finding>> {
     let is_hidden = |path: &Path| path.file_name().is_some_and(|name| name.as_encoded_bytes().starts_with(b"."));
-    let has_extension = |path: &Path| {
-        path.extension()
-            .is_some_and(|found| ["yaml", "yml", "json"].iter().any(|ours| found.eq_ignore_ascii_case(ours)))
-    };
     let visible = |entry: &DirEntry| entry.depth() == 0 || !is_hidden(entry.path());
     let entries = WalkDir::new(folder).follow_links(true).sort_by_file_name().into_iter().filter_entry(visible);
     let files: Vec<_> = entries
         .filter_map(|entry| match entry {
-            Ok(entry) => (entry.file_type().is_file() && has_extension(entry.path()))
+            Ok(entry) => (entry.file_type().is_file() && is_yaml_or_json(entry.path()))
                 .then(|| Ok((entry.into_path(), Origin::Folder))),
             // An editor's lock file is a hidden link to nowhere, and a link to a parent adds no file.
             Err(error)

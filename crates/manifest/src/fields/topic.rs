@@ -11,7 +11,7 @@ use super::client::{Clients, Consumer, Producer};
 use super::config::Configs;
 use crate::reader::Reader;
 use crate::record::{Fields, Record, Table, fields};
-use crate::shape::{List, MapOf, Parsed, Placed, Scalar, Shape, Switch, Text, Whole, Word};
+use crate::shape::{List, MapOf, Parsed, Placed, Remark, Scalar, Shape, Switch, Text, Whole, Word};
 use crate::yaml::Node;
 
 pub(crate) type PartitionCount = Whole<usize, 1, { MAX_PARTITIONS as i64 }>;
@@ -65,9 +65,9 @@ const SETTINGS: Table<TopicEntry> = fields! {
     /// Blocking findings to take on, as the plan prints them, such as `drops-records=3d`.
     "accept" => settings.accept: List<Parsed<Acceptance>>;
     /// What the records are.
-    "description" => settings.description: Text;
+    "description" => settings.description: Remark;
     /// The team that answers for the topic.
-    "owner" => settings.owner: Text;
+    "owner" => settings.owner: Remark;
     /// The records hold personal or confidential data.
     "sensitive" => settings.sensitive: Switch;
     /// `false` forbids deleting the topic, whatever the flags.

@@ -4,8 +4,8 @@ use std::collections::HashMap;
 
 use retopic_model::Presence;
 
-use super::Importer;
 use super::acl::{Rule, operations};
+use super::{Importer, kind_of};
 use crate::shape::{List, Placed, Text};
 use crate::write::Draft;
 use crate::yaml::Node;
@@ -17,9 +17,9 @@ impl ConfigMaps {
     pub(super) fn among(importer: &mut Importer, resources: &[Node]) -> Self {
         let is_core =
             |resource: &&Node| resource.text_at("apiVersion").is_some_and(|it| it.starts_with("core.jikkou.io"));
-        let found = resources.iter().filter(is_core).flat_map(|resource| match resource.text_at("kind") {
-            Some("ConfigMap") => std::slice::from_ref(resource),
-            Some("ConfigMapList") => resource.items_at("items"),
+        let found = resources.iter().filter(is_core).flat_map(|resource| match kind_of(resource).as_deref() {
+            Some("configmap") => std::slice::from_ref(resource),
+            Some("configmaplist") => resource.items_at("items"),
             _ => &[],
         });
         let mut maps = HashMap::new();

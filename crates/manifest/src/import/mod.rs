@@ -41,11 +41,16 @@ pub fn import(paths: &[PathBuf]) -> Result<Written, Vec<Finding>> {
     importer.finish()
 }
 
+/// In lower case.
+fn kind_of(resource: &Node) -> Option<String> {
+    Some(resource.text_at("kind")?.trim().to_ascii_lowercase())
+}
+
 /// kdef takes a JSON array of definitions, and `kubectl get` prints a `List`.
 fn unlisted(document: &Node) -> Vec<Node> {
     match &document.value {
         Value::List(items) => items.to_vec(),
-        _ if document.text_at("kind") == Some("List") => document.items_at("items").to_vec(),
+        _ if kind_of(document).as_deref() == Some("list") => document.items_at("items").to_vec(),
         _ => vec![document.clone()],
     }
 }
@@ -63,20 +68,22 @@ struct Importer {
 impl Importer {
     fn resource(&mut self, resource: &Node, config_maps: &jikkou::ConfigMaps) {
         let group = resource.text_at("apiVersion").map(|version| version.split('/').next().unwrap_or(version));
-        match (group, resource.text_at("kind")) {
-            (Some("kafka.strimzi.io"), Some("KafkaTopic")) => strimzi::topic(self, resource),
-            (Some("kafka.strimzi.io"), Some("KafkaTopicList")) => {
+        let kind = kind_of(resource);
+        match (group, kind.as_deref()) {
+            (Some("kafka.strimzi.io"), Some("kafkatopic")) => strimzi::topic(self, resource),
+            (Some("kafka.strimzi.io"), Some("kafkatopiclist")) => {
                 resource.items_at("items").iter().for_each(|item| strimzi::topic(self, item));
             }
-            (Some("kafka.strimzi.io"), Some("KafkaUser")) => strimzi::user(self, resource),
-            (Some("kafka.jikkou.io"), Some("KafkaTopic")) => jikkou::topic(self, resource, None, config_maps),
-            (Some("kafka.jikkou.io"), Some("KafkaTopicList")) => jikkou::topic_list(self, resource, config_maps),
-            (Some("kafka.jikkou.io"), Some("KafkaPrincipalAuthorization")) => jikkou::authorization(self, resource),
-            (Some("core.jikkou.io"), Some("ConfigMap" | "ConfigMapList")) => {}
+            (Some("kafka.strimzi.io"), Some("kafkauser")) => strimzi::user(self, resource),
+            (Some("kafka.jikkou.io"), Some("kafkatopic")) => jikkou::topic(self, resource, None, config_maps),
+            (Some("kafka.jikkou.io"), Some("kafkatopiclist")) => jikkou::topic_list(self, resource, config_maps),
+            (Some("kafka.jikkou.io"), Some("kafkaprincipalauthorization")) => jikkou::authorization(self, resource),
+            (Some("core.jikkou.io"), Some("configmap" | "configmaplist")) => {}
             (Some("v1"), Some("topic")) => kdef::topic(self, resource),
             (Some("v1"), Some("acl")) => kdef::acls(self, resource),
             (None, None) if resource.get("meta").is_some() => topicctl::document(self, resource),
-            (group, Some(kind)) => {
+            (group, Some(_)) => {
+                let kind = resource.text_at("kind").unwrap_or_default();
                 let what = format!("kind `{kind}` of `{}`", group.unwrap_or("no apiVersion"));
                 self.leave_out(what, &resource.span, resource.text_at("metadata/name").unwrap_or("one without a name"));
             }
@@ -85,7 +92,9 @@ impl Importer {
                 let message = format!("{} is left out: it is plain text", resource.span.file.name);
                 self.reader.warn(Finding::warning(input::LEFT_OUT, message));
             }
-            (_, None) => self.leave_out("what none of the four tools wrote", &resource.span, &resource.span.file.name),
+            (_, None) => {
+                self.leave_out("a document with neither `kind` nor `meta`", &resource.span, &resource.span.file.name)
+            }
         }
     }
 

@@ -10,6 +10,13 @@ use retopic_model::Span;
 
 pub(crate) use self::parse::documents;
 
+pub(crate) const FALSE_SPACE: &str = "a no-break space, as web pages and chats leave them; YAML needs a plain one";
+
+/// Whether a no-break space stands where it decides the line's structure.
+pub(crate) fn has_false_space(line: &str) -> bool {
+    line.trim_start_matches([' ', '-']).starts_with('\u{a0}') || line.contains(":\u{a0}")
+}
+
 /// Cheap to clone, which is all that an alias does.
 #[derive(Clone, Debug)]
 pub(crate) struct Node {

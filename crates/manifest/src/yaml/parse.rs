@@ -8,7 +8,7 @@ use granit_parser::{ErrorKind, Event, Marker, Parser, ScalarStyle, ScanError, St
 use retopic_model::codes::input;
 use retopic_model::{Finding, SourceFile, Span};
 
-use super::{Entry, Node, Value};
+use super::{Entry, FALSE_SPACE, Node, Value, has_false_space};
 use crate::reader::Reader;
 use crate::source::start_of;
 
@@ -38,6 +38,8 @@ pub(crate) fn documents(reader: &mut Reader, file: &Arc<SourceFile>) -> Vec<Node
             Ok(None) => return documents,
             Err(finding) => {
                 builder.reader.report(|| *finding);
+                // The parser hands over the text before a syntax error as a document of its own.
+                documents.pop_if(|last| last.text().is_some());
                 return documents;
             }
         }
@@ -173,21 +175,32 @@ impl Builder<'_> {
             ErrorKind::RecursionLimitExceeded => Finding::error(input::TOO_LARGE, too_deep()),
             _ => Finding::error(input::SYNTAX, format!("not valid YAML or JSON: {}", error.info())),
         };
-        let line = span.location().source;
-        let finding = match error.kind() {
-            ErrorKind::UnknownAnchor | ErrorKind::MissingAnchorOrAliasName => {
-                finding.next("a pattern that starts with `*` needs quotes")
-            }
-            _ if line.contains("${") => finding.next("inside `[…]` or `{…}`, a value with `${env}` needs quotes"),
-            _ if line.contains("{{") || line.contains("{%") => {
-                finding.next("if this file is a template, render it first")
-            }
-            _ => finding,
-        };
-        finding.at(&span).into()
+        let next_step = likely_cause(error.kind(), &span);
+        Finding { next_step, ..finding }.at(&span).into()
     }
 }
 
 fn too_deep() -> String {
     format!("values nest at most {MAX_DEPTH} deep")
+}
+
+/// The parser says which token it did not expect. This says what the author probably did.
+fn likely_cause(kind: &ErrorKind, span: &Span) -> Option<String> {
+    let first_line = |is_wrong: fn(&str) -> bool| span.file.text.lines().position(is_wrong).map(|index| index + 1);
+    let line = span.location().source;
+    Some(if let Some(number) = first_line(has_false_space) {
+        format!("line {number} has {FALSE_SPACE}")
+    } else if let Some(number) = first_line(|line| line.trim_start().starts_with("//")) {
+        format!("line {number} starts with `//`, but a comment starts with `#`")
+    } else if line.starts_with("```") {
+        "remove the Markdown fence around the text".into()
+    } else if matches!(kind, ErrorKind::UnknownAnchor | ErrorKind::MissingAnchorOrAliasName) {
+        "a pattern that starts with `*` needs quotes".into()
+    } else if line.contains("${") {
+        "inside `[…]` or `{…}`, a value with `${env}` needs quotes".into()
+    } else if line.contains("{{") || line.contains("{%") {
+        "if this file is a template, render it first".into()
+    } else {
+        return None;
+    })
 }

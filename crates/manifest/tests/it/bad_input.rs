@@ -76,6 +76,11 @@ fn a_mistake_in_the_whole_names_its_cause_and_line() {
         ("policy: {partitions: {min: 9, max: 3}}", "bad-value", 1, "above `max`"),
         ("policy: {severity: {min-irs: off}}", "bad-value", 1, "did you mean `min-isr`?"),
         ("format: retopic.snapshot", "bad-value", 1, "not a manifest"),
+        ("cluster:\n  id:\u{a0}a", "bad-value", 2, "no-break space"),
+        ("defaults:\u{a0}{}\ntopics: []", "syntax", 2, "line 1 has a no-break space"),
+        ("// ours\n{\n\"topics\": []}", "syntax", 3, "a comment starts with `#`"),
+        ("```yaml\ntopics: []\n```", "syntax", 1, "Markdown fence"),
+        ("policy: {file: client.properties}", "bad-value", 1, "ends in .yaml"),
         ("topics: &a [*a]", "syntax", 1, "its own anchor"),
     ] {
         refused(text, None, code, line, words);

@@ -99,7 +99,7 @@ fn topicctl_minutes_become_milliseconds_and_each_loss_is_told_once() {
 #[test]
 fn kdef_definitions_in_a_json_array() {
     let (topics, warnings) = imported(
-        r#"[{"apiVersion": "v1", "kind": "topic", "metadata": {"name": "a"},
+        r#"[{"apiVersion": "v1", "kind": "Topic", "metadata": {"name": "a"},
              "spec": {"partitions": 3, "replicationFactor": 2, "configs": {"retention.ms": "9223372036854775807"},
                       "deleteUndefinedConfigs": true}},
             {"apiVersion": "v1", "kind": "acl", "metadata": {"name": "a", "type": "topic"},

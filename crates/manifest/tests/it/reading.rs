@@ -22,7 +22,7 @@ fn every_field_is_read() {
     assert_eq!(shape(created), (Some(12), Some(3)));
     assert_eq!(
         configs(created),
-        "min.insync.replicas=2 retention.bytes=10737418240 retention.ms=259200000 segment.ms=null"
+        "min.insync.replicas=2 retention.bytes=53687091200 retention.ms=259200000 segment.ms=null"
     );
     let settings = &created.settings;
     assert_eq!((settings.allow_create, settings.allow_partition_increase), (Some(true), Some(true)));
@@ -51,7 +51,7 @@ fn other_spellings_give_the_clean_result() {
     for text in [
         "topics:\n- name: a\n  partitions: 12\n  allowCreate: true\n  config: {retention.ms: 10000000000}",
         "\u{feff}topics:\r\n- name: a\r\n  partitions: '12'\r\n  allowCreate: \"TRUE\"\r\n  config: {retention.ms: 1e10}\r\n",
-        "Topics:\n- NAME: ' a '\n  Partitions: 12.0\n  allowcreate: yes\n  config: {Retention.MS: 10_000_000_000}",
+        "Topics:\n- NAME: ' a '\n  owner:\n  Partitions: 12.0\n  allowcreate: yes\n  config: {Retention.MS: 10_000_000_000}",
         "{\"$schema\": \"s.json\",\n\t\"topics\": [{\"name\": \"a\", \"partitions\": 1.2e1, \"allowCreate\": true,\n\
          \t\t\"config\": {\"retention.ms\": 1.0E+10}}]}",
         "---\n# nothing\n---\ntopics:\n---\ntopics: [{name: a, partitions: !!int 12, allowCreate: on, \

@@ -150,7 +150,9 @@ fn workload(subject: &Subject, retention_ms: Option<i64>) -> Vec<Finding> {
     {
         let message =
             format!("`{RETENTION_MS}` would keep {kept}, but `{RETENTION_BYTES}` deletes records past {room}");
-        findings.push(cap.place(exceeds(message, "raise `retention.bytes`, which counts per partition")));
+        // The cap may be there on purpose, to protect the disks.
+        let finding = exceeds(message, "if that is not meant, raise `retention.bytes`, which counts per partition");
+        findings.push(cap.place(Finding { severity: Severity::Warning, ..finding }));
     }
     findings
 }

@@ -51,7 +51,7 @@ fn each_rule_finds_its_own_fault_under_a_policy() {
         ("workload: {messageSize: 2MB}", "workload-exceeds-shape!"),
         (
             "workload: {messagesPerDay: 1e7, messageSize: 1KB}, config: {retention.ms: 1d, retention.bytes: 1GB}",
-            "workload-exceeds-shape!",
+            "workload-exceeds-shape",
         ),
         ("state: absent, replicationFactor: 1", ""),
     ] {
