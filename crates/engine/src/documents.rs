@@ -1,4 +1,4 @@
-//! Reads the JSON files that users hand in: snapshots, saved plans and Kafka's reassignment files.
+//! Reads the JSON files that users hand in: snapshots, saved plans, baselines and Kafka's reassignment files.
 
 use std::collections::HashSet;
 use std::sync::Arc;
@@ -6,7 +6,7 @@ use std::sync::Arc;
 use itertools::Itertools;
 use retopic_model::codes::input::BAD_DOCUMENT;
 use retopic_model::{
-    Document, Finding, PartitionId, Plan, Replicas, Snapshot, SourceFile, Span, TopicName, TopicPartition,
+    Baseline, Document, Finding, PartitionId, Plan, Replicas, Snapshot, SourceFile, Span, TopicName, TopicPartition,
 };
 use serde::Deserialize;
 use serde::de::DeserializeOwned;
@@ -28,6 +28,10 @@ pub fn plan(file: SourceFile) -> Result<Plan> {
     let repeated = names().duplicates().map(|name| format!("topic {name} is listed twice"));
     refuse(&file, repeated.chain(names().filter_map(TopicName::flaw)).collect())?;
     Ok(plan)
+}
+
+pub fn baseline(file: SourceFile) -> Result<Baseline> {
+    document(&Arc::new(file))
 }
 
 /// The file that `kafka-reassign-partitions.sh` reads.

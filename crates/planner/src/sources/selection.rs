@@ -35,7 +35,7 @@ pub(crate) fn unknown_broker(snapshot: &Snapshot, id: BrokerId) -> Option<Findin
     snapshot.broker(id).is_none().then(finding)
 }
 
-pub(crate) fn unmatched_patterns<'a>(
+pub fn unmatched_patterns<'a>(
     selection: &Selection,
     names: impl Iterator<Item = &'a TopicName> + Clone,
 ) -> Vec<Finding> {

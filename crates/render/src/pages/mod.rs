@@ -2,7 +2,9 @@
 
 pub(crate) mod findings;
 mod health;
+mod lint;
 mod plan;
 mod report;
+mod size;
 mod snapshot;
 mod status;
