@@ -8,6 +8,8 @@ use super::layout::{Layout, TopicIndex, mix};
 
 /// How many replicas of a fitting size are compared before the best is taken. This keeps a move's cost constant.
 const SAMPLE: usize = 32;
+/// How far along a shelf each search starts after the one before. Samples overlap, so most of one is still in cache.
+const STRIDE: usize = 6;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub(super) struct Route {
@@ -42,7 +44,7 @@ pub(super) struct Shelves<'a> {
     replicas: PerBroker<Vec<Replica>>,
     /// How many of a broker's replicas are not bound to its rack.
     roaming: PerBroker<usize>,
-    draws: u64,
+    cursors: PerBroker<usize>,
 }
 
 impl<'a> Shelves<'a> {
@@ -64,7 +66,9 @@ impl<'a> Shelves<'a> {
             }
         }
         let roaming = brokers.each(|broker| replicas[broker].iter().filter(|it| !it.bound_to_rack).count());
-        Self { layout, short_of_budget: false, budget, replicas, roaming, draws: 0 }
+        // Starting at different places keeps the first topics from bearing every move.
+        let cursors = brokers.each(|broker| mix(broker.0.into()) as usize);
+        Self { layout, short_of_budget: false, budget, replicas, roaming, cursors }
     }
 
     /// The position of the lowest-ranked replica that may take this route, among a sample of those that have a rank.
@@ -106,20 +110,20 @@ impl<'a> Shelves<'a> {
         found
     }
 
-    /// Goes once round the source's shelf, from a new start each time, past what can be ruled out cheaply.
+    /// Goes once round the source's shelf, past what can be ruled out cheaply.
     fn visit<Rank>(
         &mut self,
         route: Route,
         rank: impl Fn(&Replica) -> Option<Rank>,
         mut each: impl FnMut(&Layout, usize, &Replica, Rank) -> ControlFlow<()>,
     ) {
-        self.draws += 1;
         let (layout, shelf) = (&self.layout, &self.replicas[route.from]);
         let crosses_racks = layout.brokers[route.from].rack != layout.brokers[route.to].rack;
         if crosses_racks && self.roaming[route.from] == 0 {
             return;
         }
-        let start = mix(self.draws) as usize % shelf.len().max(1);
+        let start = self.cursors[route.from] % shelf.len().max(1);
+        self.cursors[route.from] = start + STRIDE;
         for position in (start..shelf.len()).chain(0..start) {
             let replica = &shelf[position];
             if crosses_racks && replica.bound_to_rack {
