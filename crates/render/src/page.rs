@@ -1,9 +1,19 @@
 //! The presentation tree. All of its strings are plain text, which each format escapes in its own way.
 
+use std::cmp::Reverse;
+use std::time::Duration;
+
 use retopic_model::{Finding, Location, Severity};
+
+use crate::Metrics;
 
 pub trait Present {
     fn page(&self, detail: Detail) -> Page;
+
+    /// For a subject that monitoring can use.
+    fn metrics(&self) -> Option<Metrics> {
+        None
+    }
 }
 
 #[derive(Clone, Copy, Debug, PartialEq)]
@@ -19,6 +29,17 @@ pub struct Page {
     /// The verdict. A terminal shows it last, next to the prompt; a document shows it first.
     pub summary: Vec<Text>,
     pub sections: Vec<Section>,
+    /// In any order. Only HTML draws it, so it must say nothing that the sections do not.
+    pub timeline: Vec<Milestone>,
+}
+
+/// The end of one piece of a run.
+#[derive(Debug)]
+pub struct Milestone {
+    pub subject: String,
+    pub outcome: Text,
+    /// Since the run's start.
+    pub after: Duration,
 }
 
 #[derive(Debug)]
@@ -45,7 +66,8 @@ pub struct Text {
     pub tone: Tone,
 }
 
-#[derive(Clone, Copy, Debug, Default, PartialEq)]
+#[derive(Clone, Copy, Debug, Default, PartialEq, strum::IntoStaticStr)]
+#[strum(serialize_all = "lowercase")]
 pub enum Tone {
     #[default]
     Plain,
@@ -75,7 +97,8 @@ pub struct Cell {
     pub bar: Option<Bar>,
 }
 
-/// Lengths from 0 to 1. A plain bar has both the same.
+/// Lengths from 0 to 1. A plain bar has both the same. HTML also draws a column of bars as a chart, in which the
+/// table's first column names the rows.
 #[derive(Clone, Copy, Debug)]
 pub struct Bar {
     pub before: f64,
@@ -115,12 +138,44 @@ impl Page {
         self.add(title, is_risk, blocks);
     }
 
+    /// As a document orders them: the gravest risk first.
+    pub(crate) fn risks_and_rest(&self) -> (Vec<&Section>, Vec<&Section>) {
+        let (mut risks, rest): (Vec<_>, Vec<_>) = self.sections.iter().partition(|section| section.is_risk);
+        risks.sort_by_key(|section| Reverse(section.gravity()));
+        (risks, rest)
+    }
+
+    /// Of every section, the gravest first.
+    pub(crate) fn notes(&self) -> Vec<&Note> {
+        let mut notes: Vec<_> = self.sections.iter().flat_map(Section::notes).collect();
+        notes.sort_by_key(|note| Reverse(note.severity));
+        notes
+    }
+
     fn add(&mut self, title: &str, is_risk: bool, blocks: impl IntoIterator<Item = Block>) {
         let blocks = blocks.into_iter().filter(|block| !matches!(block, Block::Table(table) if table.rows.is_empty()));
         let blocks: Vec<_> = blocks.collect();
         if !blocks.is_empty() {
             self.sections.push(Section { title: title.into(), is_risk, blocks });
         }
+    }
+}
+
+impl Section {
+    /// Orders risks. One that is no finding comes between errors and warnings.
+    fn gravity(&self) -> impl Ord {
+        let gravest = self.notes().map(|note| note.severity).max();
+        (gravest == Some(Severity::Error), gravest.is_none())
+    }
+
+    fn notes(&self) -> impl Iterator<Item = &Note> {
+        self.blocks.iter().filter_map(|block| if let Block::Note(note) = block { Some(note) } else { None })
+    }
+}
+
+impl Note {
+    pub(crate) fn headline(&self) -> String {
+        if self.subjects.is_empty() { self.message.clone() } else { format!("{}: {}", self.subjects, self.message) }
     }
 }
 
@@ -143,6 +198,12 @@ impl Column {
     pub fn title(self) -> &'static str {
         let (Self::Left(title) | Self::Right(title)) = self;
         title
+    }
+
+    /// The title as a document writes it: `To copy` for `TO COPY`.
+    pub(crate) fn heading(self) -> String {
+        let mut letters = self.title().chars();
+        letters.next().into_iter().chain(letters.flat_map(char::to_lowercase)).collect()
     }
 }
 

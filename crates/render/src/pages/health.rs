@@ -4,7 +4,7 @@ use itertools::Itertools;
 use retopic_model::{BrokerHealth, GroupHealth, HealthReport, RackLoss, Severity, codes, count};
 
 use crate::Column::{Left, Right};
-use crate::{Block, Cell, Detail, Page, Present, Text, Tone, words};
+use crate::{Block, Cell, Detail, Metrics, Page, Present, Text, Tone, words};
 
 const GROUPS_SHOWN: usize = 15;
 
@@ -21,6 +21,10 @@ impl Present for HealthReport {
         }
         page.summary.push(verdict(self));
         page
+    }
+
+    fn metrics(&self) -> Option<Metrics> {
+        Some(Metrics::of_health(self))
     }
 }
 

@@ -6,7 +6,7 @@ use retopic_model::{Report, RunStatus, Severity, TopicReport};
 use strum::VariantArray;
 
 use crate::Column::{Left, Right};
-use crate::{Block, Cell, Detail, Page, Present, Tone, words};
+use crate::{Block, Cell, Detail, Metrics, Milestone, Page, Present, Tone, words};
 
 /// Up to this many topics, a brief page lists the unchanged ones too.
 const ROWS: usize = 40;
@@ -22,6 +22,7 @@ impl Present for Report {
         let columns =
             [Left("STATUS"), Left("TOPIC"), Right("PARTITIONS"), Right("FACTOR"), Right("TIME"), Left("ALSO")];
         page.section("", [Block::table(&columns, listed.into_iter().map(row))]);
+        page.timeline = self.topics.iter().filter_map(milestone).collect();
         let of_topics =
             self.topics.iter().flat_map(|topic| &topic.findings).filter(|finding| finding.severity > Severity::Info);
         page.findings("Findings", of_topics.chain(&self.findings), detail);
@@ -38,16 +39,28 @@ impl Present for Report {
         });
         page
     }
+
+    fn metrics(&self) -> Option<Metrics> {
+        Some(Metrics::of_run(self))
+    }
 }
 
-fn row(topic: &TopicReport) -> Vec<Cell> {
-    let (before, after) = (topic.before.as_ref(), topic.after.as_ref());
-    let tone = match topic.status {
+fn milestone(topic: &TopicReport) -> Option<Milestone> {
+    let after = Duration::from_millis(topic.duration_ms?);
+    Some(Milestone { subject: topic.name.to_string(), outcome: tone(topic.status).on(topic.status), after })
+}
+
+fn tone(status: RunStatus) -> Tone {
+    match status {
         RunStatus::Applied => Tone::Good,
         RunStatus::Unchanged => Tone::Quiet,
         RunStatus::NotInSync | RunStatus::Unfinished => Tone::Caution,
         RunStatus::Blocked | RunStatus::Failed => Tone::Bad,
-    };
+    }
+}
+
+fn row(topic: &TopicReport) -> Vec<Cell> {
+    let (before, after) = (topic.before.as_ref(), topic.after.as_ref());
     let also = match (before, after) {
         (None, Some(_)) => "created".into(),
         (Some(_), None) => "deleted".into(),
@@ -56,7 +69,7 @@ fn row(topic: &TopicReport) -> Vec<Cell> {
     let [partitions, factor] = words::shapes(before, after);
     let time = topic.duration_ms.map(|time| words::duration(Duration::from_millis(time))).unwrap_or_default();
     vec![
-        tone.cell(topic.status),
+        tone(topic.status).cell(topic.status),
         Tone::Plain.cell(&topic.name),
         partitions,
         factor,
