@@ -9,7 +9,7 @@ use retopic_render::{Detail, Present, Problems};
 
 use crate::console;
 
-#[derive(Clone, Copy, Debug, PartialEq)]
+#[derive(Clone, Copy, Debug, PartialEq, strum::VariantArray)]
 pub(crate) enum Exit {
     Done = 0,
     CouldNotRun = 1,
@@ -29,6 +29,18 @@ impl From<Exit> for ExitCode {
 }
 
 impl Exit {
+    pub(crate) fn meaning(self) -> &'static str {
+        match self {
+            Self::Done => "Done and verified, or nothing to do, or (`plan`) every change can go ahead",
+            Self::CouldNotRun => "Could not run: connection, credentials, I/O",
+            Self::BadInput => "Bad usage or a bad manifest. Nothing was changed",
+            Self::Findings => "Drift (`--check`), or findings of error level (`lint`, `health`, `impact`, `verify`)",
+            Self::NotComplete => "A wanted change is blocked, failed, unfinished or not in sync. Wins over 3",
+            Self::Conflict => "Another run holds the lock, or the saved plan is stale. Nothing was changed",
+            Self::Interrupted => "Interrupted",
+        }
+    }
+
     pub(crate) fn of_plan(plan: &Plan, drift_fails: bool) -> Self {
         if plan.is_blocked() {
             Self::NotComplete

@@ -5,6 +5,8 @@ mod commands;
 mod console;
 mod exit;
 mod input;
+mod manual;
+mod notify;
 mod output;
 mod progress;
 mod run;
@@ -12,10 +14,15 @@ mod signals;
 
 use std::process::ExitCode;
 
-use clap::Parser;
+use clap::{CommandFactory, FromArgMatches};
+use itertools::Itertools;
 
 #[tokio::main]
 async fn main() -> ExitCode {
-    let args::Cli { command, shared } = args::Cli::parse();
-    command.run(&shared).await.unwrap_or_else(exit::explain).into()
+    let matches = args::Cli::command().get_matches();
+    let args::Cli { command, shared } = args::Cli::from_arg_matches(&matches).unwrap_or_else(|error| error.exit());
+    let name =
+        std::iter::successors(matches.subcommand(), |(_, inner)| inner.subcommand()).map(|(name, _)| name).join(" ");
+    let run = async { command.run(&shared).await.inspect_err(|error| shared.output.annotate(error)) };
+    shared.output.notify.after(&name, run).await.into()
 }

@@ -3,27 +3,44 @@
 use std::io::{self, Write};
 use std::path::{Path, PathBuf};
 use std::str::FromStr;
+use std::time::UNIX_EPOCH;
 
 use clap::ValueEnum;
+use itertools::Itertools;
 use retopic_engine::{Error, Result, files};
 use retopic_model::Document;
 use retopic_render::reassignment::{self, Layout};
 use retopic_render::terminal::{self, Look};
-use retopic_render::{Detail, Present};
+use retopic_render::{Detail, Present, Problems, annotations, html, markdown};
 
+use self::Format::{Github, Gitlab, Html, Json, Markdown, Prometheus, Reassignment, Text};
 use crate::console;
+use crate::notify::Notify;
 
 #[derive(Clone, Copy, Debug, PartialEq, ValueEnum)]
 pub(crate) enum Format {
     Text,
     Json,
+    /// For a merge request's comment
+    Markdown,
+    /// One file that needs no network
+    Html,
+    /// Gauges of a plan, a run or `health`
+    Prometheus,
     /// The JSON that kafka-reassign-partitions.sh reads
     Reassignment,
+    /// The findings of `lint` as annotations for GitHub Actions
+    Github,
+    /// The findings of `lint` as a Code Quality report for GitLab
+    Gitlab,
 }
 
-/// The formats of a result that is not a plan.
-pub(crate) const PAGE_FORMATS: &[Format] = &[Format::Text, Format::Json];
-pub(crate) const PLAN_FORMATS: &[Format] = &[Format::Text, Format::Json, Format::Reassignment];
+/// The formats that every result has.
+pub(crate) const PAGE_FORMATS: &[Format] = &[Text, Json, Markdown, Html];
+pub(crate) const PLAN_FORMATS: &[Format] = &[Text, Json, Markdown, Html, Prometheus, Reassignment];
+pub(crate) const SNAPSHOT_FORMATS: &[Format] = &[Text, Json, Markdown, Html, Reassignment];
+pub(crate) const HEALTH_FORMATS: &[Format] = &[Text, Json, Markdown, Html, Prometheus];
+pub(crate) const LINT_FORMATS: &[Format] = &[Text, Json, Markdown, Html, Github, Gitlab];
 
 impl Format {
     fn name(self) -> String {
@@ -64,6 +81,8 @@ pub(crate) struct Output {
     /// List every topic, move and finding
     #[arg(short, long, global = true)]
     verbose: bool,
+    #[command(flatten)]
+    pub notify: Notify,
 }
 
 impl Output {
@@ -79,12 +98,16 @@ impl Output {
             let offered = if offered.is_empty() { "none".into() } else { offered.join(", ") };
             return Err(Error::Usage(format!("this command has no format `{}`; it has {offered}", format.name())));
         }
+        let mut paths = self.reports.iter().filter_map(|report| std::path::absolute(&report.path).ok()).duplicates();
+        if let Some(path) = paths.find(|path| path.is_file() || !path.exists()) {
+            return Err(Error::Usage(format!("two reports would be written to {}", path.display())));
+        }
         self.reports.iter().try_for_each(|report| require_writable(&report.path, inputs))
     }
 
     /// `layout` is what the `reassignment` format shows.
     pub(crate) fn emit(&self, result: &(impl Document + Present), layout: Option<&dyn Layout>) -> Result<()> {
-        self.emit_as(Format::Text, result, layout)
+        self.emit_as(Text, result, layout)
     }
 
     /// A file that fails does not keep the result from stdout or the other files.
@@ -94,10 +117,20 @@ impl Output {
         result: &(impl Document + Present),
         layout: Option<&dyn Layout>,
     ) -> Result<()> {
-        let write = |format, look, output: &mut dyn Write| match (format, layout) {
-            (Format::Text, _) => output.write_all(terminal::draw(&result.page(self.detail()), look).as_bytes()),
-            (Format::Reassignment, Some(layout)) => reassignment::write(layout, output),
-            (Format::Json | Format::Reassignment, _) => result.write_json(output),
+        self.notify.remember(result);
+        let write = |format: Format, look, output: &mut dyn Write| {
+            let lacking = || io::Error::other(format!("this result has no format `{}`", format.name()));
+            let text = match format {
+                Json => return result.write_json(output),
+                Reassignment => return reassignment::write(layout.ok_or_else(lacking)?, output),
+                Github => return annotations::github(&result.page(Detail::Full), output),
+                Gitlab => return annotations::gitlab(&result.page(Detail::Full), output),
+                Text => terminal::draw(&result.page(self.detail()), look),
+                Markdown => markdown::draw(result, self.detail()),
+                Html => html::draw(&result.page(Detail::Full)),
+                Prometheus => result.metrics().ok_or_else(lacking)?.text(UNIX_EPOCH.elapsed().unwrap_or_default())?,
+            };
+            output.write_all(text.as_bytes())
         };
         let printed = print(|stdout| write(self.format.unwrap_or(default), console::look_of(&io::stdout()), stdout));
         let saved = self
@@ -105,6 +138,18 @@ impl Output {
             .iter()
             .map(|report| files::replace(&report.path, |file| write(report.format, Look::default(), file)));
         saved.fold(printed, Result::and)
+    }
+
+    /// Marks the mistakes that kept a command from running. Report files stay as they are: one may be an input.
+    pub(crate) fn annotate(&self, error: &Error) {
+        let Error::Input(findings) = error else { return };
+        let draw = match self.format {
+            Some(Github) => annotations::github,
+            Some(Gitlab) => annotations::gitlab,
+            _ => return,
+        };
+        // The mistakes also go to stderr, and matter more than a failure to print them twice.
+        let _ = print(|stdout| draw(&Problems(findings).page(Detail::Full), stdout));
     }
 }
 

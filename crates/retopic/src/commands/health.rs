@@ -8,7 +8,7 @@ use retopic_planner::placement::Limits;
 use crate::args::{ClusterArgs, Shared, StateArgs};
 use crate::exit::Exit;
 use crate::input;
-use crate::output::PAGE_FORMATS;
+use crate::output::HEALTH_FORMATS;
 
 #[derive(clap::Args)]
 pub(crate) struct Args {
@@ -33,7 +33,7 @@ pub(crate) struct Args {
 impl Args {
     pub(super) async fn run(self, shared: &Shared) -> Result<Exit> {
         let inputs = [&self.cluster.paths(), self.snapshot.as_deref().as_slice()].concat();
-        shared.output.prepare(PAGE_FORMATS, &inputs)?;
+        shared.output.prepare(HEALTH_FORMATS, &inputs)?;
         let manifest = self.cluster.load()?;
         let in_manifest = manifest.iter().flat_map(|manifest| &manifest.cluster.exclude_brokers).map(|id| id.value);
         let excluded = self.exclude_brokers.into_iter().map(BrokerId).chain(in_manifest).collect();

@@ -2,11 +2,18 @@
 
 mod apply;
 mod cancel;
+mod completions;
+mod export;
 mod health;
+mod import;
+mod lint;
+mod manual;
 mod pause;
 mod plan;
 mod rebalance;
 mod rollback;
+mod schema;
+mod size;
 mod snapshot;
 mod status;
 
@@ -35,6 +42,20 @@ pub(crate) enum Command {
     Health(health::Args),
     /// Print the cluster's state as JSON
     Snapshot(snapshot::Args),
+    /// Check a manifest against its policy, with no cluster
+    Lint(lint::Args),
+    /// Work out the partitions and disk that a workload needs
+    Size(size::Args),
+    /// Print a manifest from a live cluster
+    Export(export::Args),
+    /// Print a manifest from the files of Strimzi, Jikkou, topicctl or kdef
+    Import(import::Args),
+    /// Print the manifest's JSON Schema, for editors
+    Schema,
+    /// Print a completion script for a shell
+    Completions(completions::Args),
+    /// Print the reference, or write the man pages
+    Manual(manual::Args),
 }
 
 impl Command {
@@ -49,6 +70,13 @@ impl Command {
             Self::Rebalance(args) => args.run(shared).await,
             Self::Health(args) => args.run(shared).await,
             Self::Snapshot(args) => args.run(shared).await,
+            Self::Lint(args) => args.run(shared),
+            Self::Size(args) => args.run(shared),
+            Self::Export(args) => args.run(shared).await,
+            Self::Import(args) => args.run(shared),
+            Self::Schema => schema::run(shared),
+            Self::Completions(args) => args.run(shared),
+            Self::Manual(args) => args.run(shared),
         }
     }
 }

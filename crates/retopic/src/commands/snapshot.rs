@@ -3,7 +3,7 @@ use retopic_model::{Selection, TopicGlob};
 
 use crate::args::Shared;
 use crate::exit::Exit;
-use crate::output::{Format, PLAN_FORMATS};
+use crate::output::{Format, SNAPSHOT_FORMATS};
 
 #[derive(clap::Args)]
 pub(crate) struct Args {
@@ -14,7 +14,7 @@ pub(crate) struct Args {
 
 impl Args {
     pub(super) async fn run(self, shared: &Shared) -> Result<Exit> {
-        shared.output.prepare(PLAN_FORMATS, &[])?;
+        shared.output.prepare(SNAPSHOT_FORMATS, &[])?;
         let mut snapshot = observe::everything(&shared.connection.connect().await?).await?;
         let selection = Selection(self.topics);
         snapshot.topics.retain(|topic| selection.includes(&topic.name));

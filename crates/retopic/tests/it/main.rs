@@ -1,9 +1,19 @@
 //! The binary, as a user runs it, judged by Kafka's own Java client.
 
-mod support;
+mod adoption;
+mod docs;
 mod faults;
+mod formats;
 mod health;
+mod install;
 mod lifecycle;
 mod long_runs;
 mod main_job;
+mod notify;
+mod offline;
+mod pipeline;
 mod rebalance;
+mod rights;
+mod secure;
+mod support;
+mod web_server;
