@@ -112,6 +112,11 @@ impl Call for ReadMetadata<'_> {
         "Describe on the topics".into()
     }
 
+    /// Looking up a new leader must not wait long on a broker that hangs.
+    fn is_small(&self) -> bool {
+        self.0.is_some_and(|topics| topics.len() <= 1)
+    }
+
     fn request(&self, _: &[&()], _: i16, _: i32) -> MetadataRequest {
         request(self.0)
     }

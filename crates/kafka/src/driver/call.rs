@@ -71,6 +71,11 @@ pub(crate) trait Call: Sync {
 
     fn answers(&self, items: &[&Self::Item], response: Response<Self>, version: i16) -> Answers<Self>;
 
+    /// Whether any broker that works answers at once.
+    fn is_small(&self) -> bool {
+        false
+    }
+
     /// How long a quota asks us to stay away.
     fn pause(_response: &Response<Self>) -> Duration {
         Duration::ZERO

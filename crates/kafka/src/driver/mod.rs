@@ -142,7 +142,7 @@ impl Client {
         version: i16,
     ) -> Attempt<C::Answer> {
         let chunk: Vec<_> = places.iter().map(|&place| &items[place]).collect();
-        let patience = retry::patience::<C>(call.route(chunk[0]), self.timeouts());
+        let patience = retry::patience(call, call.route(chunk[0]), self.timeouts());
         // The broker gives up before we do, so that a slow write does not cost the connection.
         let timeout_ms = i32::try_from((patience * 3 / 4).as_millis()).unwrap_or(i32::MAX);
         let response = match connection.call(call.request(&chunk, version, timeout_ms), version, patience).await {

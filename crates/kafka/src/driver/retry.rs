@@ -14,8 +14,6 @@ use crate::net::Broken;
 const FAILOVER: Duration = Duration::from_secs(15);
 const WHOLE_CLUSTER_OUTAGE: Duration = Duration::from_secs(5);
 const BLIP: Duration = Duration::from_secs(1);
-/// Leaves time within [`FAILOVER`] to turn from a hung broker to its successor.
-const HUNG_BROKER: Duration = Duration::from_secs(7);
 
 /// Until how long after the start of the call the item is tried again.
 pub(super) fn window<C: Call>(failure: &Failure, route: Route<'_>, timeouts: &Timeouts) -> Duration {
@@ -56,12 +54,11 @@ fn after_break<C: Call>(broken: &Broken, route: Route<'_>) -> Duration {
     }
 }
 
-/// How long to wait for one reply.
-pub(super) fn patience<C: Call>(route: Route<'_>, timeouts: &Timeouts) -> Duration {
-    match route {
-        Route::Broker(_) | Route::Leader(_) if C::EFFECT == Effect::Repeatable => timeouts.request.min(HUNG_BROKER),
-        _ => timeouts.request,
-    }
+/// How long to wait for one reply. The short wait leaves time within [`FAILOVER`] to turn from a hung broker to
+/// its successor.
+pub(super) fn patience<C: Call>(call: &C, route: Route<'_>, timeouts: &Timeouts) -> Duration {
+    let short = call.is_small() || matches!(route, Route::Broker(_) | Route::Leader(_));
+    if short && C::EFFECT == Effect::Repeatable { timeouts.request / 4 } else { timeouts.request }
 }
 
 /// The wait before attempt `attempt + 1`. The first retry usually only needed a fresh route.

@@ -87,13 +87,17 @@ impl Verifier {
         &self,
         der: &CertificateDer<'_>,
         leaf: &X509Certificate<'_>,
+        intermediates: &[CertificateDer<'_>],
         name: &ServerName<'_>,
     ) -> Result<(), rustls::Error> {
         let alternatives = leaf.subject_alternative_name().map_err(|_| CertificateError::BadEncoding)?;
         let alternatives = alternatives.map(|extension| extension.value.general_names.as_slice()).unwrap_or_default();
         let lists_hosts = alternatives.iter().any(|listed| matches!(listed, GeneralName::DNSName(_)));
+        // The library holds only the listed names against a CA's name constraints, so a CN would escape them.
+        let unconstrained = |der| parse(der).is_ok_and(|issuer| matches!(issuer.name_constraints(), Ok(None)));
+        let goes_by_cn = !lists_hosts && !self.named.is_empty() && intermediates.iter().all(unconstrained);
         match name {
-            ServerName::DnsName(host) if !lists_hosts && !self.named.is_empty() => {
+            ServerName::DnsName(host) if goes_by_cn => {
                 let common = leaf.subject().iter_common_name().last().and_then(|common| common.as_str().ok());
                 if common.is_some_and(|common| covers(common, host.as_ref())) {
                     return Ok(());
@@ -121,7 +125,7 @@ impl ServerCertVerifier for Verifier {
             self.verify_chain(der, &leaf, intermediates, now)?;
         }
         if self.checks == Checks::ChainAndName {
-            self.verify_name(der, &leaf, name)?;
+            self.verify_name(der, &leaf, intermediates, name)?;
         }
         Ok(ServerCertVerified::assertion())
     }

@@ -112,3 +112,14 @@ async fn a_write_over_the_quota_waits_its_turn() -> Result<()> {
     assert!((2..5).contains(&proxy.take_traffic().count(ApiKey::CreateTopics)));
     Ok(())
 }
+
+#[tokio::test]
+async fn an_append_gets_past_brokers_that_hang() -> Result<()> {
+    let (cluster, proxy) = (newest(), newest().proxy());
+    cluster.oracle().create_topics(&[NewTopic::new("renewed", 1, 1)])?;
+    let client = connect(proxy.bootstrap(), &["request.timeout.ms=16000"]).await?;
+    let rules = [ApiKey::Metadata, ApiKey::Produce].map(|api| proxy.add_rule(Rule::first(api).fault(Fault::Hang)));
+    assert_eq!(client.append(&at("renewed", 0), &[("k".into(), None)]).await?, 1);
+    assert!(rules.iter().all(|fired| fired.get()));
+    Ok(())
+}
