@@ -31,48 +31,23 @@ impl Args {
             Some(path) => documents::snapshot(input::text(path)?)?,
             None => read(&shared.connection.connect().await?, &selection).await?,
         };
-        let unmatched = retopic_planner::unmatched_patterns(
-            &selection,
-            snapshot.topics.iter().map(|topic| &topic.name),
-        );
+        let unmatched =
+            retopic_planner::unmatched_patterns(&selection, snapshot.topics.iter().map(|topic| &topic.name));
         if !unmatched.is_empty() {
             return Err(Error::Input(unmatched));
         }
-        print_manifest(
-            &retopic_manifest::export(&snapshot, &selection, &[self.state.state_topic]),
-            shared,
-        )
+        print_manifest(&retopic_manifest::export(&snapshot, &selection, &[self.state.state_topic]), shared)
     }
 }
 
 async fn read(client: &Client, selection: &Selection) -> Result<Snapshot> {
     let mut snapshot = observe::layout(client, &[]).await?;
-    let selected = snapshot
-        .topics
-        .iter()
-        .map(|topic| &topic.name)
-        .filter(|name| selection.includes(name));
-    let details = Details {
-        acls: true,
-        ..Details::default()
-    }
-    .with_configs(selected);
+    let selected = snapshot.topics.iter().map(|topic| &topic.name).filter(|name| selection.includes(name));
+    let details = Details { acls: true, ..Details::default() }.with_configs(selected);
     observe::add_details(client, &mut snapshot, &details).await?;
     // Groups serve only to pair the ACLs on groups with those on topics.
-    if snapshot
-        .access
-        .as_ref()
-        .is_some_and(|access| !access.acls.is_empty())
-    {
-        observe::add_details(
-            client,
-            &mut snapshot,
-            &Details {
-                groups: true,
-                ..Details::default()
-            },
-        )
-        .await?;
+    if snapshot.access.as_ref().is_some_and(|access| !access.acls.is_empty()) {
+        observe::add_details(client, &mut snapshot, &Details { groups: true, ..Details::default() }).await?;
     }
     Ok(snapshot)
 }

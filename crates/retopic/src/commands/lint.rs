@@ -33,27 +33,14 @@ pub(crate) struct Args {
 
 impl Args {
     pub(super) fn run(self, shared: &Shared) -> Result<Exit> {
-        let inputs: Vec<&Path> = self
-            .manifests
-            .iter()
-            .chain(&self.clients)
-            .chain(&self.baseline)
-            .map(PathBuf::as_path)
-            .collect();
+        let inputs: Vec<&Path> =
+            self.manifests.iter().chain(&self.clients).chain(&self.baseline).map(PathBuf::as_path).collect();
         shared.output.prepare(LINT_FORMATS, &inputs)?;
-        self.write_baseline
-            .iter()
-            .try_for_each(|path| output::require_writable(path, &inputs))?;
-        let loaded =
-            retopic_manifest::load(&self.manifests, self.env.as_deref()).map_err(Error::Input)?;
-        let clients: Vec<ClientConfig> = self
-            .clients
-            .iter()
-            .map(|path| client(path))
-            .collect::<Result<_>>()?;
+        self.write_baseline.iter().try_for_each(|path| output::require_writable(path, &inputs))?;
+        let loaded = retopic_manifest::load(&self.manifests, self.env.as_deref()).map_err(Error::Input)?;
+        let clients: Vec<ClientConfig> = self.clients.iter().map(|path| client(path)).collect::<Result<_>>()?;
         let selection = Selection(self.topics);
-        let mut report =
-            lint::lint(&loaded.manifest, &selection, &clients).map_err(Error::Input)?;
+        let mut report = lint::lint(&loaded.manifest, &selection, &clients).map_err(Error::Input)?;
         report.findings.extend(loaded.warnings);
 
         let baseline = match (&self.baseline, &self.write_baseline) {
@@ -61,30 +48,17 @@ impl Args {
             (None, Some(path)) => {
                 let baseline = lint::baseline_of(&report.findings);
                 files::save(path, &baseline)?;
-                console::say(&format!(
-                    "Wrote {}. Commit it, and pass it as `--baseline` from now on.",
-                    path.display()
-                ));
+                console::say(&format!("Wrote {}. Commit it, and pass it as `--baseline` from now on.", path.display()));
                 baseline
             }
             (None, None) => Baseline::default(),
         };
         let report = lint::less_baseline(report, &baseline, &selection);
         shared.output.emit(&report, None)?;
-        Ok(
-            if report.findings.iter().any(|finding| finding.is_error()) {
-                Exit::Findings
-            } else {
-                Exit::Done
-            },
-        )
+        Ok(if report.findings.iter().any(|finding| finding.is_error()) { Exit::Findings } else { Exit::Done })
     }
 }
 
 fn client(path: &Path) -> Result<ClientConfig> {
-    ClientConfig::new(
-        &path.display().to_string(),
-        &retopic_kafka::read_properties(path)?,
-    )
-    .map_err(Error::Input)
+    ClientConfig::new(&path.display().to_string(), &retopic_kafka::read_properties(path)?).map_err(Error::Input)
 }

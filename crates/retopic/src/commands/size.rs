@@ -57,25 +57,14 @@ pub(crate) struct Args {
     #[arg(long, value_name = "PERCENT", default_value = "50", value_parser = percent, help_heading = "Cluster")]
     headroom: u16,
     /// The writes that one partition is trusted with
-    #[arg(
-        long,
-        value_name = "RATE",
-        default_value = "10MB/s",
-        help_heading = "Cluster"
-    )]
+    #[arg(long, value_name = "RATE", default_value = "10MB/s", help_heading = "Cluster")]
     partition_throughput: Rate,
 }
 
 impl Args {
     pub(super) fn run(self, shared: &Shared) -> Result<Exit> {
         let manifests = [self.manifests, self.flagged_manifests].concat();
-        shared.output.prepare(
-            PAGE_FORMATS,
-            &manifests
-                .iter()
-                .map(PathBuf::as_path)
-                .collect::<Vec<&Path>>(),
-        )?;
+        shared.output.prepare(PAGE_FORMATS, &manifests.iter().map(PathBuf::as_path).collect::<Vec<&Path>>())?;
         let demand = Demand {
             workload: Workload {
                 messages_per_day: self.messages_per_day,
@@ -94,15 +83,11 @@ impl Args {
         };
         let report = if manifests.is_empty() {
             SizeReport {
-                topics: vec![
-                    sizing::size(&TopicName::from(self.name), &demand, margins)
-                        .map_err(Error::Usage)?,
-                ],
+                topics: vec![sizing::size(&TopicName::from(self.name), &demand, margins).map_err(Error::Usage)?],
             }
         } else {
             let manifest = input::manifest(&manifests, self.env.as_deref())?;
-            sizing::size_manifest(&manifest, &Selection(self.topics), &demand, margins)
-                .map_err(Error::Input)?
+            sizing::size_manifest(&manifest, &Selection(self.topics), &demand, margins).map_err(Error::Input)?
         };
         shared.output.emit(&report, None)?;
         Ok(Exit::Done)
@@ -110,27 +95,18 @@ impl Args {
 }
 
 fn messages(text: &str) -> std::result::Result<u64, String> {
-    let count = i64::try_from(config::whole_number(text)?)
-        .ok()
-        .and_then(|count| count.try_into().ok());
+    let count = i64::try_from(config::whole_number(text)?).ok().and_then(|count| count.try_into().ok());
     count.ok_or_else(|| format!("`{text}` is out of range"))
 }
 
 /// A manifest's `retention.ms` names its unit. Here `3` is far more often meant as days than as milliseconds.
 fn retention(text: &str) -> std::result::Result<i64, String> {
     if config::whole_number(text).is_ok_and(|number| number > 0) {
-        return Err(format!(
-            "`{text}` has no unit; write one, such as `{text}d`"
-        ));
+        return Err(format!("`{text}` has no unit; write one, such as `{text}d`"));
     }
-    config::parse(RETENTION_MS, text)?
-        .parse()
-        .map_err(|_| format!("`{text}` is not a duration"))
+    config::parse(RETENTION_MS, text)?.parse().map_err(|_| format!("`{text}` is not a duration"))
 }
 
 fn percent(text: &str) -> std::result::Result<u16, String> {
-    text.trim()
-        .trim_end_matches('%')
-        .parse()
-        .map_err(|_| format!("`{text}` is not a whole percentage such as `50`"))
+    text.trim().trim_end_matches('%').parse().map_err(|_| format!("`{text}` is not a whole percentage such as `50`"))
 }

@@ -157,3 +157,13 @@ fn bad_input_exits_2_and_names_its_cause() -> Result<()> {
     }
     Ok(())
 }
+
+#[test]
+fn the_manuals_full_example_lints_clean_in_each_environment() -> Result<()> {
+    let folder = Folder::with(&[("topics.yaml", include_str!("../../../manifest/tests/it/everything.yaml"))])?;
+    for environment in ["test", "prod"] {
+        let report = folder.exits(0, &format!("lint . --env {environment} --format json"))?.json()?;
+        assert_eq!((&report["checked"], &report["findings"]), (&json!(3), &json!([])));
+    }
+    Ok(())
+}
