@@ -185,11 +185,7 @@ impl Meter {
                 };
                 let finding =
                     Finding::warning(STALLED, format!("broker {broker} {state}, which stalls {}", few(partitions)));
-                stalls.push(
-                    finding
-                        .about(format!("broker {broker}"))
-                        .next("Repair the broker, or run `retopic cancel` and plan again."),
-                );
+                stalls.push(finding.next("Repair the broker, or run `retopic cancel` and plan again."));
             }
         }
         stalls

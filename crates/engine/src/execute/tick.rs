@@ -6,7 +6,7 @@ use std::time::Duration;
 
 use retopic_model::codes::run::REJECTED;
 use retopic_model::config::MIN_ISR;
-use retopic_model::{BrokerId, Event, Finding, Move, Step, Throttle, TopicName, TopicPartition};
+use retopic_model::{Event, Finding, Move, Step, TopicName, TopicPartition};
 
 use super::attempt::Setback;
 use super::move_run::Stage;
@@ -189,8 +189,13 @@ impl Executor<'_> {
         if let Some(rate) = rate {
             let wanted = self.rates.wanted(rate, &self.view.snapshot, &self.meter, &copies, self.mode != Mode::Leave);
             broker_setbacks = self.rates.enforce(self.client, self.journal, &self.view, wanted).await?;
-        } else if self.plan.cost.throttle == Throttle::Off && !copies.is_empty() {
-            rates::restore(self.client, self.journal, &self.view, &BTreeSet::new()).await?;
+        } else if !copies.is_empty() && !self.journal.open().rates.is_empty() {
+            // An earlier run's rates would hold back copies that this run does not throttle.
+            let is_ours = |at: &TopicPartition| {
+                copies.iter().any(|(name, each)| **name == at.topic && each.partition == at.partition)
+            };
+            let others = self.journal.open().brokers_moving(|at| !is_ours(at));
+            rates::restore(self.client, self.journal, &self.view, &others).await?;
         }
         let mut setbacks = self.lists.update(self.client, self.journal, &to_list, &ended).await?;
         setbacks.extend(self.min_isr.lower(self.client, self.journal, &self.view.snapshot, minimums).await?);
@@ -322,8 +327,7 @@ impl Executor<'_> {
         }
         self.close_needless_seeds();
         let open = self.journal.open();
-        let needed: BTreeSet<BrokerId> =
-            open.moves.values().flat_map(|open| open.planned.from.iter().chain(&open.planned.to)).copied().collect();
+        let needed = open.brokers_moving(|_| true);
         let is_even = |name: &&TopicName| {
             let is_mixed = self.view.snapshot.topic(name).is_some_and(|topic| topic.factors().0 != topic.factors().1);
             !is_mixed && open.moves_of(name).next().is_none()

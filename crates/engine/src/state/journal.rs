@@ -35,6 +35,12 @@ impl Open {
         self.moves.range(bound(i32::MIN)..=bound(i32::MAX)).map(|(_, open)| open)
     }
 
+    /// The brokers on either end of the moves that `includes` picks.
+    pub(crate) fn brokers_moving(&self, includes: impl Fn(&TopicPartition) -> bool) -> BTreeSet<BrokerId> {
+        let moves = self.moves.iter().filter(|(at, _)| includes(at));
+        moves.flat_map(|(_, open)| open.planned.from.iter().chain(&open.planned.to)).copied().collect()
+    }
+
     /// The topics with a move, a temporary config or groups to seed.
     pub(crate) fn topics(&self) -> BTreeSet<TopicName> {
         self.moves.keys().map(|at| &at.topic).chain(self.min_isr.keys()).chain(self.seeds.keys()).cloned().collect()
