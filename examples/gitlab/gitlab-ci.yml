@@ -27,7 +27,8 @@ stages: [review, apply]
 lint:
   extends: .in-merge-request
   script:
-    - retopic lint topics --format gitlab --report text=/dev/stderr > code-quality.json
+    - retopic lint topics --format gitlab > code-quality.json || true
+    - retopic lint topics
   artifacts:
     when: always
     reports:

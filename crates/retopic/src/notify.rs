@@ -109,7 +109,7 @@ fn outcome(command: &str, exit: Exit, details: Vec<String>) -> Outcome<'_> {
         Exit::CouldNotRun => "could not run",
         Exit::BadInput => "refused its input",
         Exit::Findings => "found drift or errors",
-        Exit::NotComplete => "is not complete",
+        Exit::NotComplete => "is blocked or not complete",
         Exit::Conflict => "met another run or a stale plan",
         Exit::Interrupted => "was interrupted",
     };

@@ -11,6 +11,7 @@ const GROUPS: &[(&str, &[(Code, &str)])] = &[
     ("Placement", codes::placement::ALL),
     ("Runs", codes::run::ALL),
     ("Keyed topics", codes::keys::ALL),
+    ("Impact and verification", codes::keys::ALL),
     ("Repartitioning", codes::repartition::ALL),
     ("Health", codes::health::ALL),
 ];

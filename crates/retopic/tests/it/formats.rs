@@ -26,7 +26,12 @@ pub(crate) fn browse(folder: &Path, actions: &[&str]) -> Result<Vec<Value>> {
 }
 
 pub(crate) fn require_valid_metrics(text: &str) -> Result<()> {
-    Run::new("promtool").args(["check", "metrics"]).stdin(text).run()?.exited(0).map(drop)
+    Run::new("promtool").args(["check", "metrics"]).stdin(text).run()?.exited(0)?;
+    let manual = fs::read_to_string(repository().join("docs/pipelines.md"))?;
+    for name in text.lines().filter_map(|line| line.strip_prefix("# TYPE ")?.strip_suffix(" gauge")) {
+        assert!(manual.contains(&format!("`{name}`")), "docs/pipelines.md lacks {name}");
+    }
+    Ok(())
 }
 
 /// A snapshot in which topic `tN` has N MB on brokers 1 and 2, and a manifest that raises each factor. The manifest

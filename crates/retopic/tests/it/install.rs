@@ -24,42 +24,39 @@ fn cargo(folder: &Path) -> Run {
 }
 
 /// Reuses the compiled dependencies of the tests, and leaves their binary in place.
-fn install(source: &[&str], root: &Path) -> Result<PathBuf> {
+fn cargo_install(root: &Path) -> Result<Run> {
     let build = Path::new(env!("CARGO_TARGET_TMPDIR")).parent().context("no target folder")?;
     let run = cargo(root).args(["install", "--locked", "--debug", "--root", ".", "--target-dir", "target"]);
-    let outcome = run.args(source).env("CARGO_BUILD_BUILD_DIR", build).run()?.exited(0)?;
-    println!("{}", outcome.stderr);
-    Ok(root.join("bin/retopic"))
+    Ok(run.env("CARGO_BUILD_BUILD_DIR", build))
 }
 
 #[test]
 #[ignore = "compiles"]
 fn from_a_path() -> Result<()> {
     let root = TempDir::new()?;
-    let binary = install(&["--path", env!("CARGO_MANIFEST_DIR")], root.path())?;
-    deliver(Host::GitHub, &binary, "from-path").map(drop)
+    cargo_install(root.path())?.args(["--path", env!("CARGO_MANIFEST_DIR")]).run()?.exited(0)?;
+    deliver(Host::GitHub, &root.path().join("bin/retopic"), "from-path").map(drop)
 }
 
 #[test]
 #[ignore = "compiles"]
 fn from_a_git_url() -> Result<()> {
-    // A commit of the files as they are now, since HEAD may be behind them. Cargo keeps a copy of each URL, and
-    // builds each commit anew, so neither changes without need.
+    // A commit of the files as they are now, since HEAD may be behind them. Cargo keeps a copy of each URL that it
+    // sees, so this one never changes.
     let origin = Path::new(env!("CARGO_TARGET_TMPDIR")).join("origin.git");
     let _ = fs::remove_dir_all(&origin);
-    for arguments in ["init --quiet", "add --all", "commit --quiet --message sources"] {
-        let mut git = Run::new("git").args(arguments.split(' ')).current_dir(repository());
-        for role in ["AUTHOR", "COMMITTER"] {
-            for (part, value) in [("NAME", "test"), ("EMAIL", "test@localhost"), ("DATE", "2020-01-01T00:00:00Z")] {
-                git = git.env(&format!("GIT_{role}_{part}"), value);
-            }
-        }
+    for arguments in ["init", "add --all", "-c user.name=test -c user.email=test@localhost commit --message sources"] {
+        let git = Run::new("git").args(arguments.split(' ')).current_dir(repository());
         let git = git.env("GIT_DIR", &origin).env("GIT_INDEX_FILE", origin.join("index")).env("GIT_WORK_TREE", ".");
         git.env("GIT_CONFIG_GLOBAL", "/dev/null").run()?.exited(0)?;
     }
     let root = TempDir::new()?;
-    let binary = install(&["--git", &format!("file://{}", origin.display()), "retopic"], root.path())?;
-    deliver(Host::GitHub, &binary, "from-git").map(drop)
+    let install = cargo_install(root.path())?.args(["--git", &format!("file://{}", origin.display()), "retopic"]);
+    // Cargo would give the clone's crates the same files as the checkout's, and take either for the other. A wrapper,
+    // even one that does nothing, gives them their own.
+    let log = install.env("RUSTC_WORKSPACE_WRAPPER", "/usr/bin/env").run()?.exited(0)?.stderr;
+    assert!(log.contains("Compiling retopic-model"), "{log}");
+    deliver(Host::GitHub, &root.path().join("bin/retopic"), "from-git").map(drop)
 }
 
 #[test]
