@@ -57,7 +57,7 @@ fn run(task: Task) -> Result<()> {
     }
     match task {
         Task::Test { arguments } => {
-            prerequisites::install(&[prerequisites::SECURITY, prerequisites::READERS].concat())?;
+            prerequisites::install(&[prerequisites::SECURITY, prerequisites::READERS, prerequisites::KCAT].concat())?;
             web::install_tools()?;
             cargo::run(cargo::command().args(["test", "--workspace", "--locked"]).args(arguments))
         }

@@ -24,6 +24,8 @@ pub(crate) const READERS: &[Prerequisite] = &[
     ("jq", "jq"),
     ("promtool", "prometheus"),
 ];
+/// A producer that is built on librdkafka.
+pub(crate) const KCAT: &[Prerequisite] = &[("kcat", "kcat")];
 pub(crate) const GNU_TIME: &[Prerequisite] = &[("time", "time")];
 
 /// Installs what is missing with apt, or says what to install where there is no apt.

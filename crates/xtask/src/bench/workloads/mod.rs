@@ -3,6 +3,7 @@ mod changes;
 mod offline;
 mod rebalance;
 mod requests;
+mod verify;
 
 use anyhow::Result;
 use retopic_testkit::NewTopic;
@@ -26,6 +27,7 @@ pub(super) enum Workload {
     OfflinePlan,
     Rebalance,
     Lint,
+    Verify,
 }
 
 impl Workload {
@@ -41,6 +43,7 @@ impl Workload {
             Self::Audit => requests::audit(bench),
             Self::OfflinePlan => offline::plan(bench),
             Self::Rebalance => rebalance::run(bench),
+            Self::Verify => verify::run(bench),
             Self::Lint => offline::lint(bench),
         }
     }

@@ -50,9 +50,15 @@ pub(super) fn run(bench: &Bench) -> Result<Section> {
     };
     section.row("retopic", &[&cells(&by_retopic)]);
     section.row("`kafka-reassign-partitions --generate`", &[&cells(&by_kafka)]);
-    match Contender::Topicctl.absence(bench) {
-        None => section.row("`topicctl apply --rebalance`", &[&cells(&run_topicctl(bench, &cluster, &before)?)]),
-        Some(reason) => section.row(format!("topicctl ({reason})"), &[]),
+    let by_topicctl = match Contender::Topicctl.absence(bench) {
+        None => {
+            run_topicctl(bench, &cluster, &before).inspect_err(|error| eprintln!("{error:#}")).map_err(|_| "failed")
+        }
+        Some(reason) => Err(reason),
+    };
+    match by_topicctl {
+        Ok(after) => section.row("`topicctl apply --rebalance`", &[&cells(&after)]),
+        Err(reason) => section.row(format!("topicctl ({reason})"), &[]),
     }
 
     let bytes = |after| before.copies_to_reach(after).bytes as f64;
