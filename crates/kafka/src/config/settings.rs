@@ -128,13 +128,13 @@ impl Setting {
         Error::config(format!("{}: `{}` {what}", self.place, shown(&self.name)))
     }
 
-    /// Java keeps quotes, but in a word, a number or a list they can mean nothing else.
+    /// Java keeps quotes, but in a word, a number, a path or a list they can mean nothing else.
     fn unquoted(&self) -> &str {
         self.value.trim_matches(['"', '\''])
     }
 
     pub(crate) fn path(&self) -> &Path {
-        Path::new(&self.value)
+        Path::new(self.unquoted())
     }
 
     pub(crate) fn list(&self) -> impl Iterator<Item = &str> {

@@ -129,7 +129,7 @@ fn a_mistake_is_named_with_its_line_and_without_the_secret() {
         ("security.protocol=SSL\nssl.key.location=-----BEGIN hunter2".into(), "cannot read …"),
         ("security.protocol=SSL\nssl.ca.pem=-----BEGIN X-----\nhunter2".into(), "no `-----END` line"),
         ("security.protocol=SSL\nssl.enabled.protocols=TLSv1".into(), "must list TLSv1.2 or TLSv1.3"),
-        ("security.protocol=SSL\nssl.ca.location=/dev/zero".into(), "larger than the limit"),
+        ("security.protocol=SSL\nssl.ca.location='/dev/zero'".into(), "larger than the limit"),
         ("request.timeout.ms=30s".into(), "must be a number of milliseconds"),
         ("sasl.password=hunter2\\user".into(), ":1: `\\u` must start an escape"),
         ("a\0=\0".into(), "not a properties file"),

@@ -33,8 +33,10 @@ impl Store {
         inline: impl IntoIterator<Item = &'a Setting>,
     ) -> Result<Self, Error> {
         let mut store = Self::default();
+        let quoted = password.is_some_and(|password| password.starts_with(['"', '\'']));
+        let note = if quoted { " (the quotes around its password count as part of it)" } else { "" };
         for setting in files {
-            let unusable = |why| setting.error(format!("cannot be used: {why}"));
+            let unusable = |why| setting.error(format!("cannot be used: {why}{note}"));
             store.add(Self::read(setting.path(), password).map_err(unusable)?);
         }
         for setting in inline {

@@ -90,6 +90,7 @@ async fn a_store_that_cannot_be_used_says_why() {
     for (overrides, cause) in [
         (&["ssl.truststore.password=SECRET?"][..], "trust.jks does not open with the store's password"),
         (&["ssl.truststore.location=@trust.p12", "ssl.truststore.password="], "needs its password"),
+        (&["ssl.truststore.password=\"SECRET\""], "the quotes around its password count"),
         (&["ssl.truststore.location=@absent.jks"], "absent.jks: No such file"),
         (&["ssl.truststore.location=@client.key"], "holds no certificate"),
         (&["ssl.truststore.location=@ca.ext"], "is not JKS, PKCS12 or PEM"),
