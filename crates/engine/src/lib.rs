@@ -3,6 +3,7 @@
 //! [`plan`] observes and decides. [`apply`] does that too, then locks, executes and verifies.
 
 mod apply;
+mod as_typed;
 mod control;
 pub mod documents;
 mod error;
@@ -24,6 +25,7 @@ pub use error::{Error, Result};
 pub use execute::Pace;
 pub use planning::{Request, Source, plan, plan_offline};
 pub use retopic_planner::Options;
+pub use retopic_planner::{is_compacted, moved_key_share, resolve, streams_applications};
 pub use state::{CHECKPOINTS, LONGEST_LEASE, StateLocation, decode as decode_record, encode as encode_record};
 
 pub type Events = Arc<dyn Fn(retopic_model::Event) + Send + Sync>;

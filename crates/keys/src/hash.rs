@@ -2,6 +2,7 @@
 
 use std::num::NonZeroU32;
 
+use retopic_kafka::batch::Record;
 use retopic_model::{PartitionId, Partitioner};
 
 const SIGN_BIT: u32 = 1 << 31;
@@ -24,6 +25,18 @@ pub fn hash(partitioner: Partitioner, key: &[u8]) -> u32 {
 #[inline]
 pub fn partition(partitioner: Partitioner, key: &[u8], count: NonZeroU32) -> PartitionId {
     PartitionId((hash(partitioner, key) % count).cast_signed())
+}
+
+/// The key, unless it is null or empty. Only then do all clients of a family place it alike.
+#[inline]
+pub(crate) fn usable_key<'a>(record: &Record<'a>) -> Option<&'a [u8]> {
+    record.key.filter(|key| !key.is_empty())
+}
+
+/// Stands in for a key. Among 50 million keys, two share one with a chance of 1 in 15,000.
+#[inline]
+pub(crate) fn fingerprint(key: &[u8]) -> u64 {
+    xxhash_rust::xxh3::xxh3_64(key)
 }
 
 #[inline]
@@ -67,6 +80,19 @@ mod tests {
     use strum::VariantArray;
 
     use super::*;
+
+    #[test]
+    fn agrees_with_kafkajs_and_sarama() {
+        use Partitioner::{Crc32, Fnv1aAbs, Fnv1aMask, KafkajsLegacy, Murmur2};
+        for line in include_str!("hash_vectors.txt").lines().filter(|line| !line.starts_with('#')) {
+            let (hex, expected) = line.split_once(' ').unwrap();
+            let key: Vec<_> =
+                (0..hex.len()).step_by(2).map(|at| u8::from_str_radix(&hex[at..at + 2], 16).unwrap()).collect();
+            let placed = [Murmur2, KafkajsLegacy, Fnv1aAbs, Fnv1aMask, Crc32]
+                .map(|family| partition(family, &key, NonZeroU32::new(1009).unwrap()).to_string());
+            assert_eq!(placed.join(" "), expected, "{hex}");
+        }
+    }
 
     #[test]
     fn each_family_places_known_keys() {

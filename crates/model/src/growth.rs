@@ -37,4 +37,7 @@ pub struct Growth {
     /// Of each old partition. Every record below these was routed by the old count.
     pub end_offsets: Option<Vec<i64>>,
     pub config: Overrides,
+    /// The groups whose commits on the new partitions were read back.
+    #[serde(default)]
+    pub seeded: Vec<GroupId>,
 }

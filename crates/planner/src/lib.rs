@@ -32,3 +32,5 @@ pub use rules::seeding::unseeded;
 pub use sources::moves::drain_verdicts;
 pub use sources::rollback::TopicHistory;
 pub use sources::selection::{require_cluster, resolve, unmatched_patterns};
+pub use rules::growth::streams_applications;
+pub use rules::growth::is_compacted;

@@ -46,6 +46,7 @@ mod wait;
 pub use anyhow::Result;
 pub use cluster::{Cluster, ClusterBuilder, KafkaVersion, Listener, SecurityProtocol, Tool};
 pub use java::Jit;
+pub use oracle::{Ending, KeyScan, Orders};
 pub use oracle::{
     Acl, Broker, Configs, Consumer, NewTopic, Oracle, Partition, Reassignment, Records, ReplicaSize, Topic, WriteAudit,
     Writer,

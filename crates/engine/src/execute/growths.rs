@@ -45,6 +45,7 @@ impl Executor<'_> {
                 to: from + assignment.len(),
                 end_offsets: None,
                 config: topic.map(|topic| topic.config.clone()).unwrap_or_default(),
+                seeded: Vec::new(),
             });
         }
         if growths.is_empty() {
@@ -80,6 +81,7 @@ impl Executor<'_> {
 
     /// Seeds each topic whose new partitions have appeared. The step ends when every commit is read back.
     pub(super) async fn seed(&mut self) -> Result<()> {
+        let mut seeded = Vec::new();
         for index in 0..self.topics.len() {
             let (name, Some(Step::SeedOffsets(seeding))) = (self.topics[index].name(), self.topics[index].step())
             else {
@@ -100,6 +102,11 @@ impl Executor<'_> {
             if pending {
                 continue;
             }
+            if let Some(growth) = self.growths.get_mut(name) {
+                let groups = seeding.live.iter().chain(&seeding.idle);
+                growth.seeded = groups.filter(|it| failures.iter().all(|(failed, _)| failed != it)).cloned().collect();
+                seeded.extend((!growth.seeded.is_empty()).then(|| growth.clone()));
+            }
             for (group, reason) in failures {
                 let severity = if seeding.live.contains(group) && !seeding.best_effort {
                     Severity::Error
@@ -115,6 +122,9 @@ impl Executor<'_> {
             }
             self.journal.close(&Subject::Seed(name.clone()));
             self.topics[index].next_step();
+        }
+        if !seeded.is_empty() {
+            history::store_growths(&self.journal.history_lane(), &seeded).await?;
         }
         Ok(())
     }

@@ -8,7 +8,7 @@ use retopic_model::codes::plan::{
 };
 use retopic_model::config::CLEANUP_POLICY;
 use retopic_model::{
-    Finding, Group, GroupKind, KeyOrder, Missing, Settings, Snapshot, Spanned, Topic, TopicName, TopicSpec, few, named,
+    Finding, Group, GroupId, GroupKind, KeyOrder, Missing, Settings, Snapshot, Spanned, Topic, TopicName, TopicSpec, few, named,
 };
 
 use crate::draft::Draft;
@@ -60,7 +60,7 @@ pub(crate) fn judge(draft: &mut Draft, topic: &Topic, settings: &Settings, wante
     }
 }
 
-pub(crate) fn is_compacted(policy: Option<&str>) -> bool {
+pub fn is_compacted(policy: Option<&str>) -> bool {
     policy.is_some_and(|policy| policy.contains("compact"))
 }
 
@@ -90,6 +90,17 @@ fn judge_streams(draft: &mut Draft, topic: &Topic, groups: Option<&[&Group]>, va
         let message = format!("consumer groups and Streams applications were not checked: {reason}");
         return draft.note(Finding::warning(UNVERIFIED, message));
     };
+    let applications = streams_applications(snapshot, topic, groups);
+    if !applications.is_empty() {
+        let message = format!("Kafka Streams stops when its topics' partition counts change: {}", few(applications));
+        let finding =
+            Finding::error(BREAKS_STREAMS, message).next("Stop the application, and reset it after the growth.");
+        draft.note_unless_accepted(finding, Some(value));
+    }
+}
+
+/// The Streams applications that own the topic, or that are among `groups`, its readers.
+pub fn streams_applications<'a>(snapshot: &'a Snapshot, topic: &Topic, groups: &[&'a Group]) -> Vec<&'a GroupId> {
     let readers =
         groups.iter().filter(|group| group.kind == GroupKind::Streams || has_streams_topics(snapshot, &group.id));
     let mut applications: Vec<_> = readers.map(|group| &group.id).collect();
@@ -99,12 +110,7 @@ fn judge_streams(draft: &mut Draft, topic: &Topic, groups: Option<&[&Group]>, va
         applications.sort();
         applications.dedup();
     }
-    if !applications.is_empty() {
-        let message = format!("Kafka Streams stops when its topics' partition counts change: {}", few(applications));
-        let finding =
-            Finding::error(BREAKS_STREAMS, message).next("Stop the application, and reset it after the growth.");
-        draft.note_unless_accepted(finding, Some(value));
-    }
+    applications
 }
 
 fn is_streams_topic(name: &str) -> bool {

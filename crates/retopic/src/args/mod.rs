@@ -1,13 +1,14 @@
 //! Flags that several commands share.
 
 mod connection;
+pub(crate) mod keys;
 mod planning;
 mod writing;
 
 use clap::Parser;
 pub(crate) use connection::Connection;
 pub(crate) use planning::{ClusterArgs, PlanningArgs};
-pub(crate) use writing::{StateArgs, WriteArgs};
+pub(crate) use writing::{StateArgs, WriteArgs, duration, topic_name};
 
 use crate::commands::Command;
 use crate::output::Output;

@@ -5,17 +5,20 @@ mod cancel;
 mod completions;
 mod export;
 mod health;
+mod impact;
 mod import;
 mod lint;
 mod manual;
 mod pause;
 mod plan;
 mod rebalance;
+mod repartition;
 mod rollback;
 mod schema;
 mod size;
 mod snapshot;
 mod status;
+mod verify;
 
 use retopic_engine::Result;
 
@@ -40,6 +43,13 @@ pub(crate) enum Command {
     Rebalance(rebalance::Args),
     /// Audit a cluster: durability, racks, skew, leftovers, consumer groups
     Health(health::Args),
+    /// Show what another partition count would do to a topic's keys and consumers
+    Impact(impact::Args),
+    /// Check a topic after a growth or a cutover: key order, traffic, producers and groups
+    Verify(verify::Args),
+    /// Move a topic's records to a topic with more or fewer partitions, in key order
+    #[command(subcommand)]
+    Repartition(repartition::Command),
     /// Print the cluster's state as JSON
     Snapshot(snapshot::Args),
     /// Check a manifest against its policy, with no cluster
@@ -69,6 +79,9 @@ impl Command {
             Self::Rollback(args) => args.run(shared).await,
             Self::Rebalance(args) => args.run(shared).await,
             Self::Health(args) => args.run(shared).await,
+            Self::Impact(args) => args.run(shared).await,
+            Self::Verify(args) => args.run(shared).await,
+            Self::Repartition(command) => command.run(shared).await,
             Self::Snapshot(args) => args.run(shared).await,
             Self::Lint(args) => args.run(shared),
             Self::Size(args) => args.run(shared),

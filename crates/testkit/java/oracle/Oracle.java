@@ -36,6 +36,7 @@ public final class Oracle {
         new Offsets(admin).register(operations);
         new Floor(admin).register(operations);
         new Clients(bootstrap).register(operations);
+        new Keyed(bootstrap).register(operations);
         serve(operations);
     }
 
