@@ -24,7 +24,7 @@ pub(crate) fn explain(cause: &io::Error) -> Option<Error> {
         )),
         other @ (Tls::AlertReceived(Alert::HandshakeFailure | Alert::ProtocolVersion) | Tls::PeerIncompatible(_)) => {
             refused(format!(
-                "{other}; the broker may want a client certificate, or share no version (1.2, 1.3) or cipher suite with us"
+                "{other}; the broker may want a client certificate, or share no version or cipher suite with us"
             ))
         }
         other => Error::new(ErrorKind::Unreachable, format!("TLS: {other}; does this port speak TLS?")),

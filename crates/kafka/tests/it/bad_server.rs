@@ -33,7 +33,7 @@ async fn server(replies: &'static [&'static [u8]]) -> Result<String> {
 
 async fn first_error(address: &str) -> Error {
     let client = connect(address, &[IMPATIENT[0], "request.timeout.ms=500", "default.api.timeout.ms=500"]).await;
-    async { client?.metadata(None).await }.await.unwrap_err()
+    async { client?.metadata(None).await }.await.expect_err("the server is no broker")
 }
 
 #[tokio::test]

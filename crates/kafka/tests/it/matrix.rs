@@ -14,6 +14,7 @@ pub(crate) fn versions() -> Vec<KafkaVersion> {
     list.split(',').map(|text| text.trim().parse().expect("a version of the test kit")).collect()
 }
 
+#[expect(clippy::print_stdout, reason = "a failed test's output must name the version")]
 fn cluster(version: KafkaVersion) -> &'static Cluster {
     static CLUSTERS: [OnceLock<Cluster>; KafkaVersion::VARIANTS.len()] = [const { OnceLock::new() }; _];
     println!("on Kafka {version}");

@@ -14,7 +14,7 @@ async fn what_is_appended_to_a_new_topic_reads_back_in_order() -> Result<()> {
         assert_eq!(client.read_to_end(&journal, 0).await.unwrap_err().kind, ErrorKind::UnknownTopic);
         assert_eq!(verdicts(&client.create_topics(&[new_topic("journal", 1, 2)]).await), [None]);
         // Three megabytes need several batches.
-        let value = |n: u8| (n % 7 != 0).then(|| vec![n; 35_000]);
+        let value = |n: u8| (!n.is_multiple_of(7)).then(|| vec![n; 35_000]);
         let written: Vec<_> = (0..100).map(|n| (format!("key-{n}"), value(n))).collect();
         assert_eq!(client.append(&journal, &written).await?, 100);
         assert_eq!(cluster.oracle().end_offsets("journal")?, [100]);

@@ -17,7 +17,7 @@ static SECURE: LazyLock<SecureCluster> =
 
 /// In `overrides`, `@name` stands for a file of the PKI and `SECRET` for the password.
 async fn connect(mechanism: Option<Mechanism>, door: Option<Door>, overrides: &[&str]) -> Result<Client, Error> {
-    let setup = mechanism.map(|mechanism| SECURE.client(mechanism).unwrap());
+    let setup = mechanism.map(|mechanism| SECURE.client(mechanism).expect("the files are written"));
     let expand = |text: &&str| match text.split_once('@') {
         Some((key, file)) => format!("{key}{}", SECURE.pki.file(file)),
         None => text.replace("SECRET", SECRET),
