@@ -51,6 +51,7 @@ pub use oracle::{
     Acl, Broker, Configs, Consumer, NewTopic, Oracle, Partition, Reassignment, Records, ReplicaSize, Topic, WriteAudit,
     Writer,
 };
+pub use oracle::{HistoryAudit, JavaCopy};
 pub use ports::Ports;
 pub use proxy::{ApiKey, Fault, Fired, Proxy, Request, Rule, Traffic};
 pub use run::{Outcome, Run, Running, Signal, Signals};

@@ -7,6 +7,7 @@ mod demo;
 mod dist;
 mod generated;
 mod java_lint;
+mod kubernetes_lint;
 mod layers;
 mod prerequisites;
 mod soak;
@@ -27,7 +28,7 @@ enum Task {
         #[arg(trailing_var_arg = true, allow_hyphen_values = true)]
         arguments: Vec<String>,
     },
-    /// Check the direction of the crates' imports, and lint the Java, the JavaScript and the example workflow
+    /// Check the direction of the crates' imports, and lint the Java, the JavaScript, the example workflow and the Job
     Lint,
     /// Start a local cluster, seed it, and reshape its topics with retopic
     Demo(demo::Options),
@@ -64,7 +65,8 @@ fn run(task: Task) -> Result<()> {
         Task::Lint => layers::check()
             .and_then(|()| java_lint::check())
             .and_then(|()| web::lint())
-            .and_then(|()| workflow_lint::check()),
+            .and_then(|()| workflow_lint::check())
+            .and_then(|()| kubernetes_lint::check()),
         Task::Dist(options) => dist::run(&options),
         Task::Docs(binary) => generated::write_docs(&binary),
         Task::Demo(options) => demo::run(&options),

@@ -7,9 +7,12 @@ use std::thread;
 
 use anyhow::{Result, anyhow, ensure};
 use retopic_testkit::KafkaVersion;
-use retopic_testkit::soak::{Kind, Mishap, Soak, Survived};
+use retopic_testkit::soak::{Mishap, Soak, Survived};
 
 use crate::cargo::{Binary, Profile};
+
+/// One round in this many is a repartition.
+const COPY_EVERY: u64 = 7;
 
 #[derive(clap::Args)]
 pub(crate) struct Options {
@@ -19,6 +22,9 @@ pub(crate) struct Options {
     /// The seed of the first round. A round that failed is repeated with its number and `--faults 1`
     #[arg(long, default_value_t = 0)]
     seed: u64,
+    /// Make every round a repartition
+    #[arg(long)]
+    copies: bool,
     /// Clusters to run side by side. A round mostly waits
     #[arg(long, default_value_t = 2)]
     clusters: usize,
@@ -30,7 +36,7 @@ pub(crate) struct Options {
 
 #[derive(Default)]
 struct Tally {
-    survived: BTreeMap<Kind, Vec<Survived>>,
+    survived: BTreeMap<String, Vec<Survived>>,
     failed: usize,
 }
 
@@ -48,13 +54,19 @@ pub(crate) fn run(options: &Options) -> Result<()> {
         let mut soak = Soak::start(&binary, options.kafka)?;
         while lock()?.faults() < options.faults {
             let seed = next_seed.fetch_add(1, Ordering::Relaxed);
-            let mishap = Mishap::draw(seed);
-            match soak.round(seed, &mishap) {
+            let (kind, details, survived) = if options.copies || seed % COPY_EVERY == COPY_EVERY - 1 {
+                let (fault, survived) = soak.copy_round(seed);
+                (fault.to_string(), fault.to_string(), survived)
+            } else {
+                let mishap = Mishap::draw(seed);
+                (mishap.kind.to_string(), format!("{mishap:?}"), soak.round(seed, &mishap))
+            };
+            match survived {
                 Ok(survived) if survived.struck => {
-                    eprintln!("round {seed} passed: {mishap:?}");
-                    lock()?.survived.entry(mishap.kind).or_default().push(survived);
+                    eprintln!("round {seed} passed: {details}");
+                    lock()?.survived.entry(kind).or_default().push(survived);
                 }
-                Ok(_) => eprintln!("round {seed} does not count, since its request was never made: {mishap:?}"),
+                Ok(_) => eprintln!("round {seed} does not count, since its request was never made: {details}"),
                 Err(error) => {
                     eprintln!("FAILED: {error:#}");
                     lock()?.failed += 1;

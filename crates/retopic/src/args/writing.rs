@@ -82,7 +82,7 @@ impl WriteArgs {
     }
 }
 
-fn topic_name(text: &str) -> Result<TopicName, String> {
+pub(crate) fn topic_name(text: &str) -> Result<TopicName, String> {
     let name = TopicName::from(text);
     name.flaw().or(name.is_internal().then(|| "that topic is Kafka's own".into())).map_or(Ok(name), Err)
 }

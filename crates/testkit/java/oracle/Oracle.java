@@ -37,6 +37,8 @@ public final class Oracle {
         new Floor(admin).register(operations);
         new Clients(bootstrap).register(operations);
         new Keyed(bootstrap).register(operations);
+        new Histories(bootstrap).register(operations);
+        new Copier(bootstrap).register(operations);
         serve(operations);
     }
 

@@ -3,6 +3,7 @@
 mod acls;
 mod channel;
 mod configs;
+mod copies;
 mod floor;
 mod keyed;
 mod moves;
@@ -21,6 +22,7 @@ pub use self::acls::Acl;
 use self::channel::Channel;
 pub use self::configs::Configs;
 pub use self::keyed::{Ending, KeyScan, Orders};
+pub use self::copies::{HistoryAudit, JavaCopy};
 pub use self::moves::{Reassignment, ReplicaSize};
 pub use self::records::{Consumer, Records, WriteAudit, Writer};
 pub use self::topics::{NewTopic, Partition, Topic};

@@ -2,6 +2,7 @@
 //!
 //! CI goes through each kind of fault once. `cargo xtask soak` goes through hundreds.
 
+mod copy;
 mod faults;
 mod round;
 mod watcher;
@@ -10,6 +11,7 @@ use std::path::PathBuf;
 
 use anyhow::{Context, Result, ensure};
 
+pub use self::copy::CopyFault;
 pub use self::faults::{Kind, Mishap, Moment};
 use self::round::Round;
 use crate::{Cluster, KafkaVersion, Oracle};

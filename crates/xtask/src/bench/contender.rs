@@ -32,7 +32,7 @@ impl Contender {
             Self::Floor => {
                 let started = Instant::now();
                 cluster.oracle().send_changes(&change.after)?;
-                return Ok(Sample { time: started.elapsed(), peak_memory: None });
+                return Ok(Sample { time: started.elapsed(), ..Sample::default() });
             }
             Self::Retopic => {
                 bench.write("retopic.yaml", &files::retopic(&change.after))?;

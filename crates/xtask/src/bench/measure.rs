@@ -9,7 +9,7 @@ use bytesize::ByteSize;
 use retopic_testkit::Run;
 
 const DEADLINE: Duration = Duration::from_secs(900);
-const MEMORY_FILE: &str = "peak-kib";
+const USAGE_FILE: &str = "usage";
 const EXIT_WITH_FINDINGS: i32 = 3;
 
 /// A command that can be run many times.
@@ -48,7 +48,7 @@ impl Invocation {
     ///
     /// GNU time stands in between because a child's peak memory starts from its parent's, and ours can be large.
     pub(super) fn run(&self) -> Result<(Sample, String)> {
-        let time = Run::new("time").args(["--quiet", "--format=%M", "--output", MEMORY_FILE]).deadline(DEADLINE);
+        let time = Run::new("time").args(["--quiet", "--format=%M %U %S", "--output", USAGE_FILE]).deadline(DEADLINE);
         let run = self.variables.iter().fold(time, |run, (name, value)| run.env(name, value));
         let outcome = run.arg(&self.program).args(&self.arguments).current_dir(&self.folder).run()?;
         ensure!(
@@ -57,8 +57,11 @@ impl Invocation {
             self.program.display(),
             self.arguments.join(" ")
         );
-        let kib = fs::read_to_string(self.folder.join(MEMORY_FILE))?.trim().parse().context("`time` is not GNU's")?;
-        Ok((Sample { time: outcome.elapsed, peak_memory: Some(ByteSize::kib(kib)) }, outcome.stdout))
+        let usage = fs::read_to_string(self.folder.join(USAGE_FILE))?;
+        let usage: Vec<f64> = usage.split_whitespace().filter_map(|number| number.parse().ok()).collect();
+        let [kib, user, system] = usage.try_into().ok().context("`time` is not GNU's")?;
+        let (cpu, peak_memory) = (Duration::from_secs_f64(user + system), Some(ByteSize::kib(kib as u64)));
+        Ok((Sample { time: outcome.elapsed, cpu, peak_memory }, outcome.stdout))
     }
 
     /// One untimed run, then `runs` timed ones.
@@ -71,13 +74,15 @@ impl Invocation {
 #[derive(Clone, Copy, Default)]
 pub(super) struct Sample {
     pub(super) time: Duration,
+    pub(super) cpu: Duration,
     pub(super) peak_memory: Option<ByteSize>,
 }
 
 impl Sample {
     /// Two commands, one after the other.
     pub(super) fn then(self, next: Self) -> Self {
-        Self { time: self.time + next.time, peak_memory: self.peak_memory.max(next.peak_memory) }
+        let peak_memory = self.peak_memory.max(next.peak_memory);
+        Self { time: self.time + next.time, cpu: self.cpu + next.cpu, peak_memory }
     }
 }
 

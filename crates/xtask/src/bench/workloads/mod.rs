@@ -1,5 +1,6 @@
 mod bulk_move;
 mod changes;
+mod copy;
 mod offline;
 mod rebalance;
 mod requests;
@@ -28,6 +29,7 @@ pub(super) enum Workload {
     Rebalance,
     Lint,
     Verify,
+    Copy,
 }
 
 impl Workload {
@@ -44,6 +46,7 @@ impl Workload {
             Self::OfflinePlan => offline::plan(bench),
             Self::Rebalance => rebalance::run(bench),
             Self::Verify => verify::run(bench),
+            Self::Copy => copy::run(bench),
             Self::Lint => offline::lint(bench),
         }
     }

@@ -11,9 +11,9 @@ use crate::bench::measure::{Sample, Samples, ratio};
 use crate::bench::report::Limit::{AtLeast, AtMost};
 use crate::bench::report::Section;
 
-const KEYS: usize = 100_000;
+pub(super) const KEYS: usize = 100_000;
 /// Versions of each key, bytes of a value, and the codec.
-const TOPICS: [(usize, usize, &str); 3] = [(80, 100, "none"), (80, 100, "lz4"), (10, 1000, "zstd")];
+pub(super) const TOPICS: [(usize, usize, &str); 3] = [(80, 100, "none"), (80, 100, "lz4"), (10, 1000, "zstd")];
 const MANY_KEYS: usize = 50_000_000;
 
 pub(super) fn run(bench: &Bench) -> Result<Section> {
@@ -59,7 +59,7 @@ pub(super) fn run(bench: &Bench) -> Result<Section> {
     Ok(section)
 }
 
-fn fill(cluster: &Cluster, topic: &str, orders: Orders, codec: &str) -> Result<()> {
+pub(super) fn fill(cluster: &Cluster, topic: &str, orders: Orders, codec: &str) -> Result<()> {
     cluster.oracle().create_topics(&[NewTopic::new(topic, 6, 1)])?;
     let orders = orders.setting("compression.type", codec).setting("batch.size", 512 << 10).setting("linger.ms", 20);
     cluster.oracle().produce_orders(topic, &orders)

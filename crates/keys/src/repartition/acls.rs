@@ -1,0 +1,31 @@
+//! The ACLs of a cutover.
+
+use itertools::Itertools;
+use retopic_model::codes::repartition::NOT_FENCED;
+use retopic_model::{Acl, Finding, Missing, Operation, PatternType, Permission, ResourceType, Snapshot, TopicName};
+
+/// The ACL that keeps producers off the source, unless it is there already, or why there can be none.
+pub(super) fn fence(snapshot: &Snapshot, source: &TopicName) -> Result<Option<Acl>, Finding> {
+    let unfenced = |why: &str| {
+        let finding = Finding::warning(NOT_FENCED, format!("nothing keeps producers off `{source}`: {why}")).on(source);
+        finding.next(format!("`retopic repartition status {source}` shows whether one has written to it since."))
+    };
+    let Some(access) = &snapshot.access else {
+        return Err(unfenced(snapshot.gap(&Missing::Acls).map_or("ACLs cannot be read", |gap| &gap.reason)));
+    };
+    if access.open_without_acls && !access.acls.iter().any(|acl| acl.covers(ResourceType::Topic, source)) {
+        return Err(unfenced("it has no ACL, and its first one may lock out its consumers too"));
+    }
+    let everyone = Acl::allow("User:*", Operation::Write, ResourceType::Topic, source);
+    Ok(Some(Acl { permission: Permission::Deny, ..everyone }).filter(|fence| !access.acls.contains(fence)))
+}
+
+/// What gives everybody the same rights on the target as on the source.
+pub(super) fn for_target(acls: &[Acl], source: &TopicName, target: &TopicName, fence: Option<&Acl>) -> Vec<Acl> {
+    let only_on_source = acls.iter().filter(|&acl| {
+        acl.covers(ResourceType::Topic, source) && !acl.covers(ResourceType::Topic, target) && Some(acl) != fence
+    });
+    let moved =
+        only_on_source.map(|acl| Acl { resource: target.to_string(), pattern: PatternType::Literal, ..acl.clone() });
+    moved.filter(|acl| !acls.contains(acl)).sorted().dedup().collect()
+}

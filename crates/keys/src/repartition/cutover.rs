@@ -1,0 +1,157 @@
+//! `repartition cutover`: seals the copy, readies the target, and gives groups their offsets. Every step can be
+//! made again.
+
+use std::time::{Duration, Instant};
+
+use retopic_engine::hold;
+use retopic_engine::observe::Details;
+use retopic_kafka::{ErrorKind, OffsetKind, Producer};
+use retopic_model::{GroupId, RepartitionPhase, RepartitionReport, Step};
+
+use super::copier::Copier;
+use super::job::{Job, Seam, Writer, ended};
+use super::store::Store;
+use super::{Confirm, Error, Question, Result, Session, acls, admin, groups, pins, status, tail, topics};
+
+/// How long the markers of our last transaction may take to reach the target.
+const MARKER_DELAY: Duration = Duration::from_secs(10);
+
+pub struct Cutover {
+    /// How long the source must take no write.
+    pub quiet_for: Duration,
+    /// A group that would read more records than this twice gets no offsets.
+    pub max_replay: Option<u64>,
+    pub skip_groups: Vec<GroupId>,
+}
+
+pub async fn cutover(session: &Session, wanted: &Cutover, confirm: Confirm<'_>) -> Result<RepartitionReport> {
+    session.require_cluster_state()?;
+    let mut store = Store::open(session).await?;
+    let job = store.require_job()?;
+    require_not_aborted(&job)?;
+    store.tail(&job)?.ok_or_else(|| job.unfinished())?;
+    topics::require_unchanged(session, &job).await?;
+    confirm(Question::Cutover(&status::report(session, &store, &job).await?))?;
+    // Until the producers are seen to have stopped, a process that follows the tail is left to it.
+    let ends = match &job.seam {
+        Some(seam) => seam.source.clone(),
+        None => session.stoppable(topics::require_quiet(session, &job.source, wanted.quiet_for)).await?,
+    };
+    let mut retakes = 0..2;
+    let attempt = async || match finish(session, &mut store, &job, &ends, wanted, confirm).await {
+        // A follower that lost a reply takes a new epoch before it reads that it must go.
+        Err(Error::CouldNotRun(retopic_engine::Error::Kafka(error)))
+            if error.kind == ErrorKind::Fenced && retakes.next().is_some() =>
+        {
+            Err(retopic_kafka::Error { kind: ErrorKind::Unavailable, ..error }.into())
+        }
+        result => result,
+    };
+    session.patiently(attempt).await
+}
+
+fn require_not_aborted(job: &Job) -> Result<()> {
+    match job.phase {
+        RepartitionPhase::Aborted => Err(ended(&job.source.name)),
+        _ if job.aborting => job.require_copying(),
+        _ => Ok(()),
+    }
+}
+
+async fn finish(
+    session: &Session,
+    store: &mut Store<'_>,
+    job: &Job,
+    ends: &[i64],
+    wanted: &Cutover,
+    confirm: Confirm<'_>,
+) -> Result<RepartitionReport> {
+    let mut producer = store.take_over(Writer::Tail).await?;
+    let mut job = store.latest(job)?;
+    require_not_aborted(&job)?;
+    let details = Details { acls: true, ..Details::default() };
+    let snapshot = admin::observe(session, &[&job.source.name, &job.target.name], details).await?;
+    let source = admin::require_topic(&snapshot, &job.source.name)?;
+    let fence = acls::fence(&snapshot, &source.name);
+
+    if job.seam.is_none() {
+        job.phase = RepartitionPhase::Closing;
+        job.fence = job.fence.or(fence.clone().ok().flatten());
+        job.accepts_unknown_order |= session.accepts_unknown_order();
+        store.commit_job(&mut producer, &job).await?;
+        admin::change(session, &snapshot, source, [job.fence.clone().map(|acl| Step::Grant { acls: vec![acl] })])
+            .await?;
+        let seam;
+        (seam, producer) = session.stoppable(copy_last(session, store, &job, producer, ends)).await?;
+        (job.seam, job.phase) = (Some(seam), RepartitionPhase::Sealed);
+        store.commit_job(&mut producer, &job).await?;
+    }
+    if job.phase == RepartitionPhase::Sealed {
+        let target = admin::require_topic(&snapshot, &job.target.name)?;
+        let present = snapshot.access.as_ref().map_or(&[][..], |access| &access.acls);
+        let acls = acls::for_target(present, &source.name, &target.name, job.fence.as_ref());
+        let config = admin::set_config(pins::to_release(&target.config, &job.target_pins));
+        admin::change(session, &snapshot, target, [config, (!acls.is_empty()).then_some(Step::Grant { acls })]).await?;
+        session.note(format!("`{}` is complete: producers can write to it now", target.name));
+    }
+
+    let mut report = status::report(session, store, &job).await?;
+    if !report.findings.iter().any(|finding| finding.is_error()) {
+        groups::move_all(session, store, &mut producer, &mut job, wanted, confirm, &mut report).await?;
+    }
+    if job.phase == RepartitionPhase::Sealed {
+        let config = admin::set_config(pins::to_release(&source.config, &job.source_pins));
+        admin::change(session, &snapshot, source, [config]).await?;
+        hold::lift(&session.client, &session.run.state, &source.name).await?;
+        job.phase = RepartitionPhase::CutOver;
+        store.commit_job(&mut producer, &job).await?;
+    }
+    report.findings.extend(fence.err());
+    report.copy.iter_mut().for_each(|copy| copy.phase = job.phase);
+    report.next_steps = switch_over(&job, &report);
+    Ok(report)
+}
+
+async fn copy_last(
+    session: &Session,
+    store: &mut Store<'_>,
+    job: &Job,
+    producer: Producer,
+    ends: &[i64],
+) -> Result<(Seam, Producer)> {
+    let checkpoint = store.tail(job)?.ok_or_else(|| job.unfinished())?;
+    let mut copier = Copier::new(session, job, Writer::Tail, producer, checkpoint).await?;
+    copier.copy(store, ends.iter().copied().enumerate()).await?;
+    let target = settled_ends(session, job).await?;
+    tail::verify(session, store, job, &mut copier, target.clone()).await?;
+    topics::require_still(session, &job.source, ends).await?;
+    Ok((Seam { source: ends.to_vec(), target }, copier.producer))
+}
+
+/// The target's end offsets, once no transaction is open in it.
+pub(super) async fn settled_ends(session: &Session, job: &Job) -> Result<Vec<i64>> {
+    let started = Instant::now();
+    loop {
+        let ends = session.offsets(&job.target, OffsetKind::Latest).await?;
+        match topics::require_still(session, &job.target, &ends).await {
+            Err(Error::Stopped(_)) if started.elapsed() < MARKER_DELAY => tokio::time::sleep(MARKER_DELAY / 500).await,
+            result => return result.map(|()| ends),
+        }
+    }
+}
+
+fn switch_over(job: &Job, report: &RepartitionReport) -> Vec<String> {
+    let (source, target) = (&job.source.name, &job.target.name);
+    let mut steps = vec![format!("Point the producers at `{target}`, still with the {} partitioner.", job.partitioner)];
+    for (is_drained, advice) in [
+        (true, format!("Switch these groups to `{target}`, which go on exactly where they stopped")),
+        (false, format!("Let these groups drain `{source}`, run this command again, and then switch them")),
+    ] {
+        let groups = report.groups.iter().filter(|group| (group.unread == 0 && group.committed) == is_drained);
+        let groups = itertools::join(groups.map(|group| &group.group), ", ");
+        steps.extend((!groups.is_empty()).then(|| format!("{advice}: {groups}.")));
+    }
+    steps.push(format!("Put `{target}` in the manifest, and move any schema subjects to its name."));
+    steps.push(format!("Once nothing reads `{source}`, delete it with `state: absent`."));
+    steps
+}

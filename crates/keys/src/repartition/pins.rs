@@ -1,0 +1,84 @@
+//! The configs that keep both topics whole while records are copied, and what becomes of them afterwards.
+
+use std::collections::BTreeMap;
+
+use retopic_model::config::{self, CLEANUP_POLICY, RETENTION_BYTES, RETENTION_MS};
+use retopic_model::{ConfigChange, Overrides, Snapshot, Topic};
+
+use super::job::{Pin, Pins};
+
+const UNLIMITED: &str = "-1";
+const NEVER_MS: &str = "9223372036854775807";
+/// Brokers add these times to timestamps, so they must stay clear of overflow.
+const CENTURY_MS: &str = "3153600000000";
+const TIMESTAMP_LIMITS: [&str; 3] =
+    ["message.timestamp.before.max.ms", "message.timestamp.after.max.ms", "message.timestamp.difference.max.ms"];
+
+/// Stops deletion and compaction. A tombstone that was cleaned after its key's value was copied would bring the key
+/// back to life.
+pub(super) fn for_source(snapshot: &Snapshot, source: &Topic) -> Pins {
+    let policy = snapshot.effective(source, CLEANUP_POLICY).unwrap_or("delete");
+    let mut wanted = Vec::new();
+    if policy.contains("delete") {
+        wanted.extend([(RETENTION_MS, UNLIMITED), (RETENTION_BYTES, UNLIMITED)]);
+    }
+    if policy.contains("compact") {
+        wanted.extend([
+            ("min.compaction.lag.ms", CENTURY_MS),
+            ("max.compaction.lag.ms", NEVER_MS),
+            ("delete.retention.ms", CENTURY_MS),
+        ]);
+    }
+    wanted.retain(|(key, value)| !snapshot.effective(source, key).is_some_and(|now| config::same(key, now, value)));
+    pins(source, wanted)
+}
+
+/// Keeps every record, however old, with its own timestamp.
+pub(super) fn for_target(snapshot: &Snapshot, source: &Topic, partitions: usize) -> Pins {
+    let wanted = [
+        (CLEANUP_POLICY, "delete"),
+        (RETENTION_MS, UNLIMITED),
+        (RETENTION_BYTES, UNLIMITED),
+        ("message.timestamp.type", "CreateTime"),
+    ];
+    // Which limits there are depends on the release.
+    let limits = TIMESTAMP_LIMITS.into_iter().filter(|key| snapshot.effective(source, key).is_some());
+    let mut pins = pins(source, wanted.into_iter().chain(limits.map(|key| (key, NEVER_MS))));
+    let per_partition = snapshot.effective(source, RETENTION_BYTES).and_then(|bytes| bytes.parse::<u128>().ok());
+    if let (Some(bytes), Some(pin)) = (per_partition, pins.get_mut(RETENTION_BYTES)) {
+        let scaled = (bytes * source.partitions.len() as u128).div_ceil(partitions as u128);
+        pin.after = Some(i64::try_from(scaled).unwrap_or(i64::MAX).to_string());
+    }
+    pins
+}
+
+fn pins<'a>(source: &Topic, wanted: impl IntoIterator<Item = (&'a str, &'a str)>) -> Pins {
+    let pin = |key: &str, during: &str| Pin { during: during.into(), after: source.config.get(key).cloned().flatten() };
+    wanted.into_iter().map(|(key, during)| (key.to_owned(), pin(key, during))).collect()
+}
+
+/// The source's overrides, under the pins.
+pub(super) fn target_config(source: &Overrides, pins: &Pins) -> BTreeMap<String, String> {
+    let inherited = source.iter().filter(|(key, _)| !config::is_throttle(key));
+    let inherited = inherited.filter_map(|(key, value)| Some((key.clone(), value.clone()?)));
+    inherited.chain(pins.iter().map(|(key, pin)| (key.clone(), pin.during.clone()))).collect()
+}
+
+pub(super) fn to_pin(present: &Overrides, pins: &Pins) -> Vec<ConfigChange> {
+    let loose = pins.iter().filter(|(key, pin)| !holds(present, key, pin));
+    loose.map(|(key, pin)| change(present, key, Some(pin.during.clone()))).collect()
+}
+
+/// A value that somebody else has set since is theirs, and stays.
+pub(super) fn to_release(present: &Overrides, pins: &Pins) -> Vec<ConfigChange> {
+    let pinned = pins.iter().filter(|(key, pin)| holds(present, key, pin) && pin.after.as_ref() != Some(&pin.during));
+    pinned.map(|(key, pin)| change(present, key, pin.after.clone())).collect()
+}
+
+fn holds(present: &Overrides, key: &str, pin: &Pin) -> bool {
+    matches!(present.get(key), Some(Some(value)) if config::same(key, value, &pin.during))
+}
+
+fn change(present: &Overrides, key: &str, to: Option<String>) -> ConfigChange {
+    ConfigChange { key: key.into(), from: present.get(key).cloned().flatten(), to }
+}
