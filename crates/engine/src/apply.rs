@@ -8,8 +8,10 @@ use jiff::Timestamp;
 use retopic_kafka::Client;
 use retopic_model::codes::run::LEFT_OPEN;
 use retopic_model::{
-    Event, Finding, Plan, Report, RunId, RunInfo, RunStatus, Snapshot, TopicName, TopicPartition, WriteKind,
+    Event, Finding, Missing, Plan, Report, RunId, RunInfo, Selection, Snapshot, Topic, TopicName, TopicPartition,
+    TopicReport, WriteKind,
 };
+use retopic_planner::Options;
 use tokio_util::sync::CancellationToken;
 
 use crate::execute::{self, Executed, Executor};
@@ -17,7 +19,7 @@ use crate::planning;
 use crate::preflight::{self, Purpose};
 use crate::run_folder::RunFolder;
 use crate::state::lock::{self, Acquired, Dead};
-use crate::state::{Claim, Journal, Log, Open, Record, RunRecord, State, Subject, history, run_key};
+use crate::state::{Claim, Entry, Journal, Log, Open, Record, RunRecord, State, Subject, history, run_key};
 use crate::{Error, Events, Pace, Request, Result, Source, StateLocation};
 
 /// A reading older than this is made again once the lock is held.
@@ -129,7 +131,7 @@ impl Run<'_> {
             let is_alive =
                 |run: &RunId| state.claims.get(run).is_some_and(|claimed| dead.get(run) != Some(&claimed.heard_at));
             let (read_at, log_end) = (Instant::now(), log.contents.end);
-            let unfinished = state.unfinished(is_alive, |topic, open| source.cancels(topic, open));
+            let unfinished = state.unfinished(is_alive, |topic, open| self.request.cancels(topic, open));
             let mut seen = planning::see(client, source, choices).await?;
             let mut plan = seen.decide(client, source, choices, &unfinished).await?;
             preflight::check(client, &mut plan, Purpose::Apply).await;
@@ -178,6 +180,8 @@ impl Run<'_> {
 
     /// The lock that the plan needs, or `None` if there is nothing to write.
     fn claim(&self, plan: &Plan, snapshot: &Snapshot, orphans: &Open) -> Option<Claim> {
+        // Whoever cannot see moves cannot tell which of them still need their throttles.
+        let orphans = if snapshot.gap(&Missing::Reassignments).is_some() { &Open::default() } else { orphans };
         let mut topics: BTreeSet<TopicName> = orphans.topics();
         let has_orphans = !topics.is_empty() || orphans.rates.keys().any(|&broker| snapshot.is_live(broker));
         let moves = plan.changes().flat_map(|topic| &topic.steps).any(|step| step.kind() == WriteKind::Reassign);
@@ -192,11 +196,15 @@ impl Run<'_> {
 
     /// What is left of a confirmed plan, now that nobody else can change its topics.
     async fn read_again(&self, plan: Plan, state: &State, claim: &Claim) -> Result<(Plan, Snapshot)> {
-        let Request { source, options } = self.request;
         let is_others = |run: &RunId| state.claims.contains_key(run) || !claim.moves_replicas;
-        let unfinished = state.unfinished(is_others, |topic, open| source.cancels(topic, open));
+        let unfinished = state.unfinished(is_others, |topic, open| self.request.cancels(topic, open));
+        let options = Options {
+            selection: Selection::default(),
+            throttle: plan.cost.throttle,
+            defers_to_slower_throttle: false,
+            ..self.request.options.clone()
+        };
         let saved = Source::Saved(Box::new(plan));
-        let options = retopic_planner::Options { selection: Default::default(), ..options.clone() };
         let mut seen = planning::see(self.client, &saved, &options).await?;
         Ok((seen.decide(self.client, &saved, &options, &unfinished).await?, seen.snapshot))
     }
@@ -204,12 +212,17 @@ impl Run<'_> {
     async fn execute(&self, plan: &Plan, snapshot: Snapshot, locked: Locked) -> Result<Executed> {
         let Locked { mut journal, log, state, mut succeeds, adopts } = locked;
         let (id, options) = (&self.info.id, self.options);
-        let adopted = if adopts { journal.adopt(&state) } else { Vec::new() };
+
         let is_changed = |name: &TopicName| {
             plan.topics
                 .binary_search_by(|topic| topic.name.cmp(name))
                 .is_ok_and(|index| !plan.topics[index].steps.is_empty())
         };
+        // A half-changed topic stays with the run that began it, so that a rollback finds that run and no other.
+        let is_mixed = |name: &TopicName| snapshot.topic(name).is_some_and(Topic::has_mixed_factors);
+        let takes =
+            |entry: &Entry| adopts && !matches!(entry, Entry::HalfChanged(name) if is_mixed(name) && !is_changed(name));
+        let adopted = journal.adopt(&state, takes);
         succeeds.extend(adopted.into_iter().filter_map(|(run, subject)| match subject {
             Subject::Move(TopicPartition { topic, .. })
             | Subject::HalfChanged(topic)
@@ -252,12 +265,9 @@ impl Run<'_> {
         let mut erased = Vec::new();
         match record {
             Some(run) if executed.changed_anything => {
-                let succeeded = Some(
-                    executed
-                        .topics
-                        .iter()
-                        .all(|topic| topic.duration_ms.is_none() || topic.status == RunStatus::Applied),
-                );
+                // A rollback of some topics is not yet a rollback of the run.
+                let is_whole = run.undoes.is_none() || self.request.options.selection.0.is_empty();
+                let succeeded = Some(is_whole && executed.topics.iter().all(TopicReport::is_done));
                 journal.stage([Record::Run(RunRecord { succeeded, ..run }).edit(id)]);
             }
             Some(run) => {

@@ -20,18 +20,15 @@ pub struct Recorded {
     pub run: RunInfo,
     /// Oldest first.
     pub adopted: Vec<RunInfo>,
+    /// By name, and for each name the oldest first.
     pub(crate) topics: Vec<TopicHistory>,
 }
 
 impl Recorded {
     pub(crate) fn made(&self, topic: &TopicName, open: &Move) -> bool {
-        let mut moves = self
-            .topics
-            .iter()
-            .filter(|entry| entry.name == *topic)
-            .flat_map(|entry| &entry.steps)
-            .flat_map(|step| step.moves());
-        moves.any(|made| made.partition == open.partition && made.to == open.to)
+        let first = self.topics.partition_point(|entry| entry.name < *topic);
+        let steps = self.topics[first..].iter().take_while(|entry| entry.name == *topic).flat_map(|entry| &entry.steps);
+        steps.flat_map(|step| step.moves()).any(|made| made.partition == open.partition && made.to == open.to)
     }
 }
 
@@ -70,7 +67,8 @@ pub async fn run_to_undo(client: &Client, location: &StateLocation, named: Optio
     runs.reverse();
     let mut lane = log.history();
     lane.refresh().await?;
-    let topics = runs.iter().map(|run| history::steps_of(&lane, run)).collect::<Result<Vec<_>>>()?.concat();
+    let mut topics = runs.iter().map(|run| history::steps_of(&lane, run)).collect::<Result<Vec<_>>>()?.concat();
+    topics.sort_by(|a, b| a.name.cmp(&b.name));
     let adopted = runs.iter().filter(|other| other.info.id != run.info.id).map(|other| other.info.clone()).collect();
     Ok(Recorded { run: run.info.clone(), adopted, topics })
 }
@@ -96,7 +94,7 @@ pub async fn ask_to_pause(client: &Client, location: &StateLocation) -> Result<V
     ask(client, location, Wish::Pause).await
 }
 
-/// Asks the run that moves replicas, if there is one, to let go of the lock now.
+/// Asks every lock's holder to let go of it now.
 pub async fn ask_to_stop(client: &Client, location: &StateLocation) -> Result<Vec<RunInfo>> {
     ask(client, location, Wish::Stop).await
 }
@@ -104,10 +102,7 @@ pub async fn ask_to_stop(client: &Client, location: &StateLocation) -> Result<Ve
 async fn ask(client: &Client, location: &StateLocation, wish: Wish) -> Result<Vec<RunInfo>> {
     let log = Log::open(client, location).await?;
     let claims = State::of(&log)?.claims.into_values();
-    let asked =
-        claims.filter(
-            |claimed| if wish == Wish::Stop { claimed.claim.moves_replicas } else { claimed.wish != Some(Wish::Stop) },
-        );
+    let asked = claims.filter(|claimed| claimed.wish != Some(Wish::Stop));
     let asked: Vec<_> = asked.map(|claimed| claimed.claim.holder).collect();
     log.append(&asked.iter().map(|holder| Record::Request(wish).edit(&holder.id)).collect::<Vec<_>>()).await?;
     Ok(asked)
@@ -148,7 +143,7 @@ pub async fn status(client: &Client, location: &StateLocation) -> Result<Status>
         })
     };
     let open = state.open(|_| true);
-    let is_mixed = |name: &TopicName| snapshot.topic(name).is_some_and(|topic| topic.factors().0 != topic.factors().1);
+    let is_mixed = |name: &TopicName| snapshot.topic(name).is_some_and(Topic::has_mixed_factors);
     let locks = state.claims.iter().map(|(run, claimed)| LockStatus {
         holder: claimed.claim.holder.clone(),
         alive: alive.contains(run),

@@ -11,6 +11,7 @@ use retopic_model::{
 use serde::Deserialize;
 use serde::de::DeserializeOwned;
 
+use crate::as_typed::AsTyped;
 use crate::{Error, Result};
 
 pub fn snapshot(file: SourceFile) -> Result<Snapshot> {
@@ -93,7 +94,8 @@ fn document<T: Document + DeserializeOwned>(file: &Arc<SourceFile>) -> Result<T>
 }
 
 fn parse<T: DeserializeOwned>(file: &Arc<SourceFile>) -> Result<T> {
-    serde_json::from_str(&file.text).map_err(|error| {
+    let mut json = serde_json::Deserializer::from_str(&file.text);
+    T::deserialize(AsTyped(&mut json)).and_then(|value| json.end().map(|()| value)).map_err(|error| {
         let (line, column) = (error.line().max(1), error.column().max(1));
         let line_start: usize = file.text.split_inclusive('\n').take(line - 1).map(str::len).sum();
         let span =

@@ -23,7 +23,7 @@ pub use apply::{Applied, RunOptions, apply};
 pub use control::{Recorded, ask_to_pause, ask_to_stop, growths, holders, run_to_undo, status};
 pub use error::{Error, Result};
 pub use execute::Pace;
-pub use planning::{Request, Source, plan, plan_offline};
+pub use planning::{Request, Source, check, plan, plan_offline};
 pub use retopic_planner::Options;
 pub use retopic_planner::{is_compacted, moved_key_share, resolve, streams_applications};
 pub use state::{CHECKPOINTS, LONGEST_LEASE, StateLocation, decode as decode_record, encode as encode_record};

@@ -117,7 +117,11 @@ pub async fn add_details(client: &Client, snapshot: &mut Snapshot, details: &Det
     }
     match groups {
         Some(Ok(groups)) => snapshot.groups = Some(groups),
-        Some(Err(error)) => snapshot.gaps.push(Gap { missing: Missing::Groups, reason: error.message }),
+        Some(Err(error)) => {
+            let may_pass = !matches!(error.kind, ErrorKind::Denied | ErrorKind::Unsupported);
+            let missing = [Missing::Groups].into_iter().chain(may_pass.then_some(Missing::SomeGroups));
+            snapshot.gaps.extend(missing.map(|missing| Gap { missing, reason: error.message.clone() }));
+        }
         None => {}
     }
     if let Some(access) = access {

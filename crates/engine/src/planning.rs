@@ -4,6 +4,7 @@ use std::collections::BTreeSet;
 
 use retopic_kafka::Client;
 use retopic_model::codes::plan::UNVERIFIED;
+use retopic_model::codes::run::LEFT_OPEN;
 use retopic_model::config::MIN_ISR;
 use retopic_model::{
     ClusterSpec, Finding, Manifest, Move, Plan, Replicas, Snapshot, Step, TopicName, TopicPartition, TopicSpec,
@@ -43,23 +44,46 @@ pub(crate) struct Seen {
 
 /// Plans against a live cluster. It never writes.
 pub async fn plan(client: &Client, request: &Request, location: &StateLocation) -> Result<Plan> {
+    plan_with_journal(client, request, location, false).await
+}
+
+/// Like [`plan`], but reads the journal even where nothing differs, since what a run left open is drift too.
+pub async fn check(client: &Client, request: &Request, location: &StateLocation) -> Result<Plan> {
+    plan_with_journal(client, request, location, true).await
+}
+
+async fn plan_with_journal(client: &Client, request: &Request, location: &StateLocation, always: bool) -> Result<Plan> {
     let (source, options) = (&request.source, &request.options);
     let mut seen = see(client, source, options).await?;
-    let (mut unfinished, mut warning) = (Unfinished::default(), None);
-    if !seen.is_quiet {
-        match async { State::of(&Log::open(client, location).await?) }.await {
-            Ok(state) => {
-                unfinished =
-                    state.unfinished(|run| state.claims.contains_key(run), |topic, open| source.cancels(topic, open))
-            }
-            Err(error) => {
-                let message = format!("moves left by earlier runs look like somebody else's, since {error}");
-                warning = Some(Finding::warning(UNVERIFIED, message));
-            }
+    let state = if always || !seen.is_quiet {
+        async { State::of(&Log::open(client, location).await?) }.await
+    } else {
+        Ok(State::default())
+    };
+    let unfinished = state
+        .iter()
+        .map(|state| state.unfinished(|run| state.claims.contains_key(run), |topic, open| request.cancels(topic, open)))
+        .next();
+    let mut plan = seen.decide(client, source, options, &unfinished.unwrap_or_default()).await?;
+    match state {
+        Ok(state) => {
+            let next = "`retopic status` has the details. Once no run is alive, `retopic apply` clears it up.";
+            plan.findings.extend(
+                state
+                    .open(|_| true)
+                    .leftovers()
+                    .into_iter()
+                    .map(|message| Finding::warning(LEFT_OPEN, message).next(next)),
+            );
         }
+        Err(error) if plan.is_blocked() => {
+            plan.findings.push(Finding::warning(
+                UNVERIFIED,
+                format!("moves left by earlier runs look like somebody else's, since {error}"),
+            ));
+        }
+        Err(_) => {}
     }
-    let mut plan = seen.decide(client, source, options, &unfinished).await?;
-    plan.findings.extend(warning.filter(|_| plan.is_blocked()));
     preflight::check(client, &mut plan, Purpose::Plan).await;
     Ok(plan)
 }
@@ -68,6 +92,17 @@ pub async fn plan(client: &Client, request: &Request, location: &StateLocation) 
 pub fn plan_offline(snapshot: &Snapshot, request: &Request) -> Result<Plan> {
     let specs = request.source.specs(snapshot, &request.options)?;
     request.source.decide(Planner::new(snapshot, &request.options, &Unfinished::default()), &specs)
+}
+
+impl Request {
+    /// Whether a move that an earlier run left running is to be cancelled, and not finished.
+    pub(crate) fn cancels(&self, topic: &TopicName, open: &Move) -> bool {
+        match &self.source {
+            Source::Cancel => true,
+            Source::Rollback(recorded) => self.options.selection.includes(topic) && recorded.made(topic, open),
+            _ => false,
+        }
+    }
 }
 
 impl Source {
@@ -80,19 +115,17 @@ impl Source {
         }
     }
 
-    /// Whether a move that an earlier run left running is to be cancelled, and not finished.
-    pub(crate) fn cancels(&self, topic: &TopicName, open: &Move) -> bool {
-        match self {
-            Self::Cancel => true,
-            Self::Rollback(recorded) => recorded.made(topic, open),
-            _ => false,
-        }
-    }
-
     fn specs(&self, snapshot: &Snapshot, options: &Options) -> Result<Vec<TopicSpec>> {
+        let require_match =
+            |names: Vec<&TopicName>| match retopic_planner::unmatched_patterns(&options.selection, names.into_iter()) {
+                mistakes if mistakes.is_empty() => Ok(Vec::new()),
+                mistakes => Err(mistakes),
+            };
         match self {
             Self::Manifest(manifest) => retopic_planner::resolve(manifest, snapshot, options),
             Self::Rebalance(_, cluster) => retopic_planner::require_cluster(cluster, snapshot).map(|()| Vec::new()),
+            Self::Saved(plan) => require_match(plan.topics.iter().map(|topic| &topic.name).collect()),
+            Self::Rollback(recorded) => require_match(recorded.topics.iter().map(|topic| &topic.name).collect()),
             _ => Ok(Vec::new()),
         }
         .map_err(Error::Input)
@@ -204,7 +237,7 @@ async fn see_for_steps(
         storage: any(WriteKind::Reassign) || any(WriteKind::CreatePartitions) || any(WriteKind::CreateTopics),
         defaults: any(WriteKind::AlterConfigs),
         acls: any(WriteKind::AlterAcls),
-        groups: any(WriteKind::CreatePartitions),
+        groups: any(WriteKind::CreatePartitions) || any(WriteKind::DeleteTopics),
         ..Details::default()
     };
     observe::add_details(client, &mut snapshot, &details.with_configs(names())).await?;

@@ -54,6 +54,7 @@ pub(crate) async fn check(client: &Client, plan: &mut Plan, purpose: Purpose) {
             }
         }
     }
+    retopic_planner::keep_partners_together(&mut plan.topics);
     plan.findings.extend(lacking.into_iter().map(|(rights, topics)| {
         Finding::warning(
             UNAVAILABLE,

@@ -22,6 +22,8 @@ pub enum Missing {
     Reassignments,
     LogDirs(BrokerId),
     Groups,
+    /// Listed beside `Groups` where a coordinator did not answer, so that a later reading may see them.
+    SomeGroups,
     Acls,
     /// A kind of write that the cluster does not offer.
     Write(WriteKind),

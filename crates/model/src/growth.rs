@@ -20,6 +20,10 @@ pub struct Seeding {
 }
 
 impl Seeding {
+    pub fn groups(&self) -> impl Iterator<Item = &GroupId> {
+        self.live.iter().chain(&self.idle)
+    }
+
     pub fn partitions(&self, topic: &TopicName) -> Vec<TopicPartition> {
         (self.from..self.to).map(|index| TopicPartition::new(topic, PartitionId(index as i32))).collect()
     }

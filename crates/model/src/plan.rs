@@ -43,6 +43,9 @@ pub struct TopicPlan {
     /// A rule let the change through only because the topic held no records, so a first record makes the plan stale.
     #[serde(default, skip_serializing_if = "crate::document::is_false")]
     pub assumes_empty: bool,
+    /// Co-partitioned topics whose growth this one must not go without.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub grows_with: Vec<TopicName>,
     /// Empty unless the status is `change`.
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
     pub steps: Vec<Step>,
@@ -134,6 +137,7 @@ impl TopicPlan {
             findings: Vec::new(),
             topic_id: topic.and_then(|topic| topic.id.clone()),
             assumes_empty: false,
+            grows_with: Vec::new(),
             steps: Vec::new(),
         }
     }

@@ -50,14 +50,20 @@ pub enum RunStatus {
     Failed,
 }
 
+impl TopicReport {
+    /// Lag on a topic that the run left alone does not count against it.
+    pub fn is_done(&self) -> bool {
+        match self.status {
+            RunStatus::Applied | RunStatus::Unchanged => true,
+            RunStatus::NotInSync => self.duration_ms.is_none(),
+            RunStatus::Unfinished | RunStatus::Blocked | RunStatus::Failed => false,
+        }
+    }
+}
+
 impl Report {
-    /// Whether every wanted change is done and verified. Lag on a topic that the run left alone does not count.
+    /// Whether every wanted change is done and verified.
     pub fn succeeded(&self) -> bool {
-        !self.findings.iter().any(Finding::is_error)
-            && self.topics.iter().all(|topic| match topic.status {
-                RunStatus::Applied | RunStatus::Unchanged => true,
-                RunStatus::NotInSync => topic.duration_ms.is_none(),
-                RunStatus::Unfinished | RunStatus::Blocked | RunStatus::Failed => false,
-            })
+        !self.findings.iter().any(Finding::is_error) && self.topics.iter().all(TopicReport::is_done)
     }
 }

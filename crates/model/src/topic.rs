@@ -48,6 +48,11 @@ impl Topic {
         self.partitions.iter().map(|partition| partition.target().len()).minmax().into_option().unwrap_or((0, 0))
     }
 
+    pub fn has_mixed_factors(&self) -> bool {
+        let (lowest, highest) = self.factors();
+        lowest != highest
+    }
+
     pub fn is_healthy(&self) -> bool {
         self.partitions.iter().all(Partition::is_healthy)
     }

@@ -13,6 +13,8 @@ pub struct Options {
     pub allow_delete: bool,
     pub limits: Limits,
     pub throttle: Throttle,
+    /// Set where `throttle` is only the default.
+    pub defers_to_slower_throttle: bool,
     pub state_topic: TopicName,
     /// The source of the repartition that this run is a step of, and so is not blocked by.
     pub repartition: Option<TopicName>,
@@ -26,6 +28,7 @@ impl Default for Options {
             allow_delete: false,
             limits: Limits::default(),
             throttle: Throttle::default(),
+            defers_to_slower_throttle: false,
             state_topic: DEFAULT_STATE_TOPIC.into(),
             repartition: None,
         }

@@ -5,7 +5,7 @@ use std::cell::OnceCell;
 use std::collections::HashMap;
 
 use retopic_model::codes::plan::UNAVAILABLE;
-use retopic_model::{BrokerId, Finding, Group, Missing, Plan, Snapshot, TopicName, TopicPlan, WriteKind};
+use retopic_model::{BrokerId, Finding, Group, Missing, Plan, Snapshot, Throttle, TopicName, TopicPlan, WriteKind};
 
 use crate::resume::{Adopted, Unfinished};
 use crate::{Options, check, cost, load, rules};
@@ -58,6 +58,7 @@ impl<'a> Planner<'a> {
             rules::min_isr::keep_writes_flowing(&self.snapshot, topic);
         }
         check::judge(&self.snapshot, &self.options.limits, topics);
+        rules::partners::keep_partners_together(topics);
     }
 
     fn unavailable(&self, kind: WriteKind) -> Option<&str> {
@@ -72,9 +73,14 @@ impl<'a> Planner<'a> {
         let brokers = load::before_and_after(&self.snapshot, &topics);
         findings.extend(load::warnings(&brokers));
         findings.extend(load::unknown_disks(&self.snapshot, &topics));
+        // A run that names no rate must not speed up copies that somebody slowed down on purpose.
+        let adopted_rate =
+            self.unfinished.rate.filter(|_| self.adopted.finishes_moves() && self.options.defers_to_slower_throttle);
+        let slower = adopted_rate.filter(|adopted| self.options.throttle.rate().is_some_and(|own| *adopted < own));
+        let throttle = slower.map_or(self.options.throttle, Throttle::BytesPerSecond);
         Plan {
             cluster_id: self.snapshot.cluster_id.clone(),
-            cost: cost::of(&self.snapshot, &topics, self.options.throttle),
+            cost: cost::of(&self.snapshot, &topics, throttle),
             topics,
             findings,
             brokers,

@@ -9,7 +9,8 @@ use std::collections::{BTreeMap, BTreeSet};
 use retopic_model::codes::plan::RESUMED;
 use retopic_model::config::MIN_ISR;
 use retopic_model::{
-    Finding, Move, Partition, PlanStatus, Seeding, Shape, Snapshot, Step, TopicName, TopicPlan, count, same_brokers,
+    Finding, Move, Partition, PlanStatus, Rate, Seeding, Shape, Snapshot, Step, TopicName, TopicPlan, count,
+    same_brokers,
 };
 
 use crate::replay;
@@ -21,6 +22,8 @@ type MovesByTopic = BTreeMap<TopicName, Vec<Move>>;
 pub struct Unfinished {
     pub to_finish: MovesByTopic,
     pub to_cancel: MovesByTopic,
+    /// The lowest rate at which any of those moves was throttled.
+    pub rate: Option<Rate>,
     /// Topics under a temporary `min.insync.replicas`: its value, and the override that it replaced.
     pub lowered_min_isr: BTreeMap<TopicName, (usize, Option<String>)>,
     /// Groups that were to be seeded once their topic had grown.
@@ -55,6 +58,10 @@ impl Adopted {
             finishing: settle_each(snapshot, &unfinished.to_finish, finish),
             cancelling: settle_each(snapshot, &unfinished.to_cancel, cancel),
         }
+    }
+
+    pub(crate) fn finishes_moves(&self) -> bool {
+        !self.finishing.is_empty()
     }
 
     /// Also winds `snapshot` back to before the moves that it finishes, so that the plan's figures count them.

@@ -5,6 +5,7 @@ use std::process::ExitCode;
 use retopic_engine::Error;
 use retopic_kafka::ErrorKind;
 use retopic_model::Plan;
+use retopic_model::codes::run::LEFT_OPEN;
 use retopic_render::{Detail, Present, Problems};
 
 use crate::console;
@@ -44,7 +45,7 @@ impl Exit {
     pub(crate) fn of_plan(plan: &Plan, drift_fails: bool) -> Self {
         if plan.is_blocked() {
             Self::NotComplete
-        } else if drift_fails && plan.has_changes() {
+        } else if drift_fails && (plan.has_changes() || plan.findings.iter().any(|finding| finding.code == LEFT_OPEN)) {
             Self::Findings
         } else {
             Self::Done

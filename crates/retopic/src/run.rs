@@ -39,6 +39,9 @@ impl PlanOnly {
         self.out.iter().try_for_each(|path| output::require_writable(path, &inputs))?;
         let plan = match &self.snapshot {
             Some(path) => retopic_engine::plan_offline(&documents::snapshot(input::text(path)?)?, request)?,
+            None if self.check => {
+                retopic_engine::check(&shared.connection.connect().await?, request, &state.location()).await?
+            }
             None => retopic_engine::plan(&shared.connection.connect().await?, request, &state.location()).await?,
         };
         self.out.iter().try_for_each(|path| files::save(path, &plan))?;

@@ -2,9 +2,9 @@
 
 use std::collections::{BTreeMap, BTreeSet, HashMap};
 
-use retopic_kafka::{Client, ErrorKind};
+use retopic_kafka::{Client, ErrorKind, Outcome};
 use retopic_model::config::{FOLLOWER_THROTTLED_REPLICAS, LEADER_THROTTLED_REPLICAS};
-use retopic_model::{BrokerId, Move, PartitionId, Replicas, TopicName, TopicPartition};
+use retopic_model::{BrokerId, Move, PartitionId, Rate, Replicas, TopicName, TopicPartition};
 
 use super::attempt::Setback;
 use crate::Result;
@@ -26,6 +26,8 @@ pub(super) struct ThrottledReplicas {
     /// Every item that we have listed. A broker's answer can trail our writes, so what is ours is remembered and
     /// only the rest is taken from the answer.
     ever_ours: HashMap<(TopicName, &'static str), BTreeSet<String>>,
+    /// Topics whose lists this run may have changed.
+    written: BTreeSet<TopicName>,
 }
 
 impl ThrottledReplicas {
@@ -35,6 +37,7 @@ impl ThrottledReplicas {
         client: &Client,
         journal: &mut Journal,
         starting: &[(&TopicName, &Move)],
+        rate: Option<Rate>,
         ended: &[TopicPartition],
     ) -> Result<BTreeMap<TopicName, Setback>> {
         let (listed, unlisted): (Vec<_>, Vec<_>) =
@@ -53,12 +56,21 @@ impl ThrottledReplicas {
                     let theirs = KEYS.map(|key| {
                         self.theirs(journal, topic, key, config.overrides.get(key).and_then(Option::as_deref))
                     });
-                    starting.iter().for_each(|planned| journal_move(journal, topic, planned, &theirs));
+                    starting.iter().for_each(|planned| journal_move(journal, topic, planned, rate, &theirs));
                     let values = KEYS
                         .into_iter()
                         .zip(theirs)
                         .map(|(key, theirs)| (key.to_owned(), Self::value(journal, topic, key, theirs, ended)));
-                    edits.push((topic.clone(), values.collect()));
+                    let values: Vec<_> = values.collect();
+                    // A topic that refused our entries would refuse their removal too.
+                    let holds = |(key, value): &(String, Option<String>)| {
+                        config.overrides.get(key).and_then(Option::as_ref) == value.as_ref()
+                    };
+                    if !self.written.contains(topic) && values.iter().all(holds) {
+                        close(journal, topic, ended);
+                    } else {
+                        edits.push((topic.clone(), values));
+                    }
                 }
                 Err(error) if error.kind == ErrorKind::UnknownTopic && starting.is_empty() => {
                     close(journal, topic, ended)
@@ -70,10 +82,15 @@ impl ThrottledReplicas {
             return Ok(setbacks);
         }
         journal.flush().await?;
+        let first_written: BTreeSet<_> =
+            edits.iter().map(|(topic, _)| topic).filter(|&topic| self.written.insert(topic.clone())).collect();
         for ((topic, _), outcome) in edits.iter().zip(client.alter_topic_configs(&edits).await) {
             let partitions: Vec<_> = journal.open().moves_of(topic).map(|open| open.planned.partition).collect();
             for partition in partitions {
                 journal.note_outcome(&Subject::Move(TopicPartition::new(topic, partition)), &outcome);
+            }
+            if matches!(outcome, Outcome::Rejected(_)) && first_written.contains(topic) {
+                self.written.remove(topic);
             }
             match Setback::of(outcome) {
                 None => close(journal, topic, &work[topic].1),
@@ -114,7 +131,13 @@ fn ours<'a>(journal: &'a Journal, topic: &TopicName, key: &'a str) -> impl Itera
     })
 }
 
-fn journal_move(journal: &mut Journal, topic: &TopicName, planned: &Move, theirs: &[Vec<String>; 2]) {
+fn journal_move(
+    journal: &mut Journal,
+    topic: &TopicName,
+    planned: &Move,
+    rate: Option<Rate>,
+    theirs: &[Vec<String>; 2],
+) {
     let mut listed = BTreeMap::new();
     for (key, mut brokers, theirs) in itertools::izip!(KEYS, sides(planned), theirs) {
         brokers.retain(|broker| *theirs != ["*"] && !theirs.contains(&item(planned.partition, *broker)));
@@ -122,7 +145,7 @@ fn journal_move(journal: &mut Journal, topic: &TopicName, planned: &Move, theirs
             listed.insert(key.to_owned(), brokers);
         }
     }
-    journal.record(Entry::Move(topic.clone(), OpenMove { planned: planned.clone(), listed }));
+    journal.record(Entry::Move(topic.clone(), OpenMove { planned: planned.clone(), rate, listed }));
 }
 
 fn close(journal: &mut Journal, topic: &TopicName, ended: &BTreeSet<PartitionId>) {

@@ -5,13 +5,14 @@
 
 mod attempt;
 mod gate;
-mod growths;
+mod irreversible;
 mod lists;
 pub(crate) mod meter;
 mod min_isr;
 mod move_run;
 mod outcome;
 mod rates;
+mod seeding;
 mod tick;
 mod topic_run;
 mod view;
@@ -81,7 +82,9 @@ pub(crate) struct Executor<'a> {
     lists: ThrottledReplicas,
     rates: Rates,
     min_isr: TemporaryMinIsr,
-    producer: Option<Result<Producer, retopic_kafka::Error>>,
+    producer: Option<Producer>,
+    groups_read_at: Instant,
+    is_cleaned_up: bool,
     growths: BTreeMap<TopicName, Growth>,
     findings: Vec<Finding>,
 }
@@ -105,6 +108,8 @@ impl<'a> Executor<'a> {
             lists: ThrottledReplicas::default(),
             min_isr: TemporaryMinIsr::default(),
             producer: None,
+            groups_read_at: Instant::now(),
+            is_cleaned_up: false,
             growths: BTreeMap::new(),
             started: Instant::now(),
             mode: Mode::Go,
@@ -134,13 +139,14 @@ impl<'a> Executor<'a> {
         self.mode = Mode::Leave;
         if self.journal.lease().holds() {
             // What cannot be taken back in time stays in the journal, and the report says so.
-            let _ = tokio::time::timeout(CLEAN_UP, self.clean_up()).await;
+            self.is_cleaned_up = tokio::time::timeout(CLEAN_UP, self.clean_up()).await == Ok(true);
         }
         self.into_outcome()
     }
 
     /// Ticks until there is nothing left to wait for, or returns why it must stop at once.
     async fn work(&mut self) -> Option<String> {
+        self.require_transactions().await;
         let (mut pause, mut trouble) = (Duration::ZERO, None);
         loop {
             if !self.journal.lease().holds() {
@@ -182,6 +188,14 @@ impl<'a> Executor<'a> {
         let longest = (self.started.elapsed() / 40).clamp(Duration::from_millis(40), Duration::from_millis(500));
         let for_size = Duration::from_micros(10) * self.view.partitions_polled;
         (last * 3 / 2).clamp(Duration::from_millis(8), longest).max(for_size)
+    }
+
+    fn position(&self, name: &TopicName) -> Option<usize> {
+        self.topics.binary_search_by(|topic| topic.name().cmp(name)).ok()
+    }
+
+    fn topic(&self, name: &TopicName) -> Option<&TopicRun<'a>> {
+        self.position(name).map(|index| &self.topics[index])
     }
 
     fn stop(&mut self, mode: Mode, reason: String) {

@@ -142,25 +142,12 @@ impl Executor<'_> {
     }
 
     fn left_open(&self) -> Vec<Finding> {
-        let open = self.journal.open();
-        let next = "The next run that writes takes them over, and removes them when it can.";
-        let throttled =
-            (!open.rates.is_empty()).then(|| format!("throttle rates stay on {}", named("broker", open.rates.keys())));
-        let listed: BTreeSet<_> =
-            open.moves.iter().filter(|(_, open)| !open.listed.is_empty()).map(|(at, _)| &at.topic).collect();
-        let listed =
-            (!listed.is_empty()).then(|| format!("throttled-replica entries stay on {}", named("topic", listed)));
-        let lowered = (!open.min_isr.is_empty())
-            .then(|| format!("a lower `min.insync.replicas` stays on {}", named("topic", open.min_isr.keys())));
+        // What a running move or a dead broker explains is expected. Anything else means that the clean-up failed.
+        let severity = if self.is_cleaned_up { Severity::Warning } else { Severity::Error };
+        let left =
+            self.journal.open().leftovers().into_iter().map(|message| Finding::new(severity, LEFT_OPEN, message));
         let unsure = "a throttle or temporary config got no reply, and could still take effect late";
-        let unsure = self.journal.has_doubts().then(|| unsure.to_owned());
-        // Weaker durability with no move to explain it is a failure.
-        let is_unexplained = open.min_isr.keys().any(|name| open.moves_of(name).next().is_none());
-        let lowered = lowered.map(|message| {
-            Finding::new(if is_unexplained { Severity::Error } else { Severity::Warning }, LEFT_OPEN, message)
-        });
-        let throttles =
-            throttled.into_iter().chain(listed).chain(unsure).map(|message| Finding::warning(LEFT_OPEN, message));
-        throttles.chain(lowered).map(|finding| finding.next(next)).collect()
+        let all = left.chain(self.journal.has_doubts().then(|| Finding::warning(LEFT_OPEN, unsure)));
+        all.map(|finding| finding.next("The next run that writes takes it over, and removes it when it can.")).collect()
     }
 }

@@ -151,7 +151,10 @@ fn claim(
     for (key, wanted) in KEYS.into_iter().zip(wanted).filter_map(|(key, wanted)| Some((key, wanted?))) {
         let may_set = match (rates.get(key), present.get(key)) {
             (_, None) => true,
-            (Some(open), value) => is_ours_to_change(open, value),
+            // Once somebody else's move shares the rate, it may only rise.
+            (Some(open), value) => {
+                is_ours_to_change(open, value) && !(used_by_others && open.ours.last() > Some(&wanted))
+            }
             // Kafka 2.4 hides the value, which could then not be restored.
             (None, Some(value)) => value.is_some() && !used_by_others,
         };

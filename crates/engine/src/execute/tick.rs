@@ -6,7 +6,7 @@ use std::time::Duration;
 
 use retopic_model::codes::run::REJECTED;
 use retopic_model::config::MIN_ISR;
-use retopic_model::{Event, Finding, Move, Step, TopicName, TopicPartition};
+use retopic_model::{Event, Finding, Move, Step, Topic, TopicName, TopicPartition};
 
 use super::attempt::Setback;
 use super::move_run::Stage;
@@ -20,7 +20,7 @@ use crate::state::{Entry, OpenMove, Subject};
 type MoveIndex = (usize, usize);
 
 /// The most topics whose next step goes out in one tick.
-const STEPS_AT_ONCE: usize = 2000;
+const STEPS_AT_ONCE: usize = 5000;
 
 impl Executor<'_> {
     /// Returns whether the next reading is likely to show something new at once.
@@ -43,7 +43,7 @@ impl Executor<'_> {
         let moves = self.guard(moves).await?;
         let steps: Vec<_> =
             (0..self.topics.len()).filter(|&index| self.may_send_step(index)).take(STEPS_AT_ONCE).collect();
-        let steps = self.prepare_growths(steps).await?;
+        let steps = self.clear_to_send(steps).await?;
         if !moves.is_empty() || !steps.is_empty() {
             self.send(&moves, &steps).await?;
             return Ok(true);
@@ -55,7 +55,11 @@ impl Executor<'_> {
     async fn read(&mut self, sweep: bool) -> Result<bool> {
         let open = self.journal.open();
         let mut focus = Focus { topics: open.topics(), ..Focus::default() };
-        self.topics.iter().for_each(|topic| topic.add_to(&mut focus));
+        let mut next_in_line = 0;
+        for topic in self.topics.iter().filter(|topic| !topic.has_ended()) {
+            next_in_line += usize::from(topic.moves.is_empty() && !topic.is_busy());
+            topic.add_to(&mut focus, next_in_line <= STEPS_AT_ONCE);
+        }
         for name in open.min_isr.keys() {
             match focus.configs.iter_mut().find(|(topic, _)| topic == name) {
                 Some((_, keys)) => keys.get_or_insert_default().push(MIN_ISR.into()),
@@ -180,7 +184,7 @@ impl Executor<'_> {
             } else if !self.journal.open().moves.contains_key(&at) {
                 self.journal.record(Entry::Move(
                     name.clone(),
-                    OpenMove { planned: each.planned.clone(), listed: BTreeMap::new() },
+                    OpenMove { planned: each.planned.clone(), rate: None, listed: BTreeMap::new() },
                 ));
             }
             self.gate.excuse(at);
@@ -191,13 +195,12 @@ impl Executor<'_> {
             broker_setbacks = self.rates.enforce(self.client, self.journal, &self.view, wanted).await?;
         } else if !copies.is_empty() && !self.journal.open().rates.is_empty() {
             // An earlier run's rates would hold back copies that this run does not throttle.
-            let is_ours = |at: &TopicPartition| {
-                copies.iter().any(|(name, each)| **name == at.topic && each.partition == at.partition)
-            };
-            let others = self.journal.open().brokers_moving(|at| !is_ours(at));
+            let ours: HashSet<_> =
+                copies.iter().map(|(name, each)| TopicPartition::new(name, each.partition)).collect();
+            let others = self.journal.open().brokers_moving(|at| !ours.contains(at));
             rates::restore(self.client, self.journal, &self.view, &others).await?;
         }
-        let mut setbacks = self.lists.update(self.client, self.journal, &to_list, &ended).await?;
+        let mut setbacks = self.lists.update(self.client, self.journal, &to_list, rate, &ended).await?;
         setbacks.extend(self.min_isr.lower(self.client, self.journal, &self.view.snapshot, minimums).await?);
         self.restore_min_isr().await?;
 
@@ -249,7 +252,7 @@ impl Executor<'_> {
     async fn restore_min_isr(&mut self) -> Result<()> {
         let open = self.journal.open();
         let goes_on = |name: &TopicName| {
-            let step = self.topics.iter().find(|topic| topic.name() == name).and_then(|topic| topic.step());
+            let step = self.topic(name).and_then(|topic| topic.step());
             self.mode == Mode::Go && matches!(step, Some(Step::Reassign { temporary_min_isr: Some(_), .. }))
         };
         let needed: BTreeSet<_> =
@@ -302,15 +305,16 @@ impl Executor<'_> {
         Ok(())
     }
 
-    /// Takes back all that running moves do not need. The caller bounds the time.
-    pub(super) async fn clean_up(&mut self) {
+    /// Takes back all that running moves do not need. Returns whether it could. The caller bounds the time.
+    pub(super) async fn clean_up(&mut self) -> bool {
         const ATTEMPTS: u32 = 12;
         for attempt in 0..ATTEMPTS {
-            if self.clean_up_once(attempt > 0).await.is_ok_and(|is_clean| is_clean) || !self.journal.lease().holds() {
-                return;
+            if self.clean_up_once(attempt > 0).await.is_ok_and(|is_clean| is_clean) {
+                return true;
             }
             tokio::time::sleep(Duration::from_millis(10) * 2_u32.pow(attempt.min(6))).await;
         }
+        false
     }
 
     async fn clean_up_once(&mut self, is_retry: bool) -> Result<bool> {
@@ -329,7 +333,7 @@ impl Executor<'_> {
         let open = self.journal.open();
         let needed = open.brokers_moving(|_| true);
         let is_even = |name: &&TopicName| {
-            let is_mixed = self.view.snapshot.topic(name).is_some_and(|topic| topic.factors().0 != topic.factors().1);
+            let is_mixed = self.view.snapshot.topic(name).is_some_and(Topic::has_mixed_factors);
             !is_mixed && open.moves_of(name).next().is_none()
         };
         let even: Vec<_> = open.half_changed.iter().filter(is_even).cloned().collect();

@@ -91,13 +91,11 @@ impl<'a> TopicRun<'a> {
         }
     }
 
-    pub(super) fn add_to(&self, focus: &mut Focus) {
-        if self.has_ended() {
-            return;
-        }
+    /// A config is read only for a step that was sent or `is_next` to be.
+    pub(super) fn add_to(&self, focus: &mut Focus, is_next: bool) {
         focus.topics.insert(self.name().clone());
         match self.step() {
-            Some(Step::SetConfig { changes }) => {
+            Some(Step::SetConfig { changes }) if is_next || self.is_busy() => {
                 focus
                     .configs
                     .push((self.name().clone(), Some(changes.iter().map(|change| change.key.clone()).collect())));
@@ -130,6 +128,11 @@ impl<'a> TopicRun<'a> {
         self.end = Some((status, Instant::now()));
     }
 
+    pub(super) fn block(&mut self, finding: Finding) {
+        self.note(finding);
+        self.finish(RunStatus::Blocked);
+    }
+
     fn fail(&mut self, finding: Finding) {
         self.note(finding);
         self.finish(RunStatus::Failed);
@@ -139,6 +142,10 @@ impl<'a> TopicRun<'a> {
     pub(super) fn advance(&mut self, view: &View, open: &Open) {
         (self.due, self.waits_for) = (None, None);
         let topic = view.snapshot.topic(self.name());
+        let needs_acls = matches!(self.step(), Some(Step::Grant { .. } | Step::Revoke { .. }));
+        if let Some(reason) = view.denied.get(self.name()).or(view.acls_denied.as_ref().filter(|_| needs_acls)) {
+            return self.fail(Finding::error(NOT_CONFIRMED, format!("the topic can no longer be read: {reason}")));
+        }
         let deletes = self.plan.steps.contains(&Step::Delete);
         let is_replaced = topic.is_some_and(|topic| self.plan.topic_id.is_some() && topic.id != self.plan.topic_id);
         if !self.has_ended() && (is_replaced || (topic.is_none() && self.plan.before.is_some() && !deletes)) {

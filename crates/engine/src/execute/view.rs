@@ -1,6 +1,6 @@
 //! The cluster as the executor last read it.
 
-use std::collections::{BTreeSet, HashSet};
+use std::collections::{BTreeMap, BTreeSet, HashSet};
 use std::time::{Duration, Instant};
 
 use futures::future::OptionFuture;
@@ -22,6 +22,9 @@ pub(super) struct View {
     pub snapshot: Snapshot,
     pub running: Vec<RunningMove>,
     pub acls: HashSet<Acl>,
+    /// Topics that we may no longer read, with the reason. They keep their last known state.
+    pub denied: BTreeMap<TopicName, String>,
+    pub acls_denied: Option<String>,
     pub partitions_polled: u32,
     /// When every topic was last read.
     pub swept_at: Instant,
@@ -29,7 +32,15 @@ pub(super) struct View {
 
 impl View {
     pub(super) fn new(snapshot: Snapshot) -> Self {
-        Self { snapshot, running: Vec::new(), acls: HashSet::new(), partitions_polled: 0, swept_at: Instant::now() }
+        Self {
+            snapshot,
+            running: Vec::new(),
+            acls: HashSet::new(),
+            denied: BTreeMap::new(),
+            acls_denied: None,
+            partitions_polled: 0,
+            swept_at: Instant::now(),
+        }
     }
 
     pub(super) fn is_due_for_sweep(&self) -> bool {
@@ -41,30 +52,47 @@ impl View {
     pub(super) async fn refresh(&mut self, client: &Client, focus: &Focus, sweep: bool) -> Result<()> {
         let names: Vec<_> = focus.topics.iter().cloned().collect();
         let can_list = self.snapshot.gap(&Missing::Reassignments).is_none();
-        let (running, metadata, configs, acls) = futures::join!(
+        // A list of all topics leaves out those that are denied, so only an answer by name proves one gone.
+        let (running, named, all, configs, acls) = futures::join!(
             OptionFuture::from(can_list.then(|| client.reassignments())),
-            client.metadata((!sweep).then_some(names.as_slice())),
+            client.metadata(Some(&names)),
+            OptionFuture::from(sweep.then(|| client.metadata(None))),
             client.topic_configs(&focus.configs),
             OptionFuture::from(focus.acls.then(|| client.acls())),
         );
-        let (running, metadata, acls) = (running.transpose()?, metadata?, acls.transpose()?);
-        if let Some((_, error)) = metadata.errors.iter().find(|(_, error)| error.kind == ErrorKind::Unavailable) {
-            return Err(error.clone().into());
+        let (running, named, all) = (running.transpose()?, named?, all.transpose()?);
+        let config_errors =
+            focus.configs.iter().zip(&configs).filter_map(|((name, _), reply)| Some((name, reply.as_ref().err()?)));
+        self.denied.clear();
+        for (name, error) in named.errors.iter().map(|(name, error)| (name, error)).chain(config_errors) {
+            match error.kind {
+                ErrorKind::UnknownTopic => {}
+                ErrorKind::Denied => drop(self.denied.insert(name.clone(), error.message.clone())),
+                _ => return Err(error.clone().into()),
+            }
+        }
+        match acls.transpose() {
+            Ok(acls) => (self.acls, self.acls_denied) = (acls.into_iter().flatten().collect(), None),
+            Err(error) if error.kind == ErrorKind::Denied => self.acls_denied = Some(error.message),
+            Err(error) => return Err(error.into()),
         }
         self.running = running.unwrap_or_default();
-        self.acls = acls.into_iter().flatten().collect();
-        self.merge(metadata, |name| sweep || focus.topics.contains(name));
+        let gone: BTreeSet<_> = named
+            .errors
+            .iter()
+            .filter(|(_, error)| error.kind == ErrorKind::UnknownTopic)
+            .map(|(name, _)| name.clone())
+            .collect();
+        self.merge(named, |name| gone.contains(name));
+        if let Some(all) = all {
+            self.merge(all, |name| !focus.topics.contains(name));
+        }
         observe::overlay_moves(&mut self.snapshot, &self.running);
         if sweep {
             self.swept_at = Instant::now();
         }
         let polled = names.iter().filter_map(|name| self.snapshot.topic(name));
         self.partitions_polled = polled.map(|topic| topic.partitions.len() as u32).sum();
-        let failed =
-            configs.iter().filter_map(|reply| reply.as_ref().err()).find(|error| error.kind != ErrorKind::UnknownTopic);
-        if let Some(error) = failed {
-            return Err(error.clone().into());
-        }
         observe::add_configs(&mut self.snapshot, &focus.configs, configs)?;
         self.snapshot.gaps.sort_by(|a, b| a.missing.cmp(&b.missing));
         Ok(())

@@ -3,7 +3,7 @@
 use std::collections::{BTreeMap, BTreeSet};
 
 use retopic_kafka::Outcome;
-use retopic_model::{BrokerId, PartitionId, RunId, Seeding, TopicName, TopicPartition};
+use retopic_model::{BrokerId, PartitionId, RunId, Seeding, TopicName, TopicPartition, named};
 
 use super::{Edit, Entry, Lease, Log, OpenMinIsr, OpenMove, OpenRates, Record, State, Subject};
 use crate::{Error, Result};
@@ -35,6 +35,19 @@ impl Open {
         self.moves.range(bound(i32::MIN)..=bound(i32::MAX)).map(|(_, open)| open)
     }
 
+    /// A sentence for each kind of temporary change that is still in force.
+    pub(crate) fn leftovers(&self) -> Vec<String> {
+        let listed: BTreeSet<_> =
+            self.moves.iter().filter(|(_, open)| !open.listed.is_empty()).map(|(at, _)| &at.topic).collect();
+        let sentences = [
+            (!self.rates.is_empty()).then(|| format!("throttle rates stay on {}", named("broker", self.rates.keys()))),
+            (!listed.is_empty()).then(|| format!("throttled-replica entries stay on {}", named("topic", listed))),
+            (!self.min_isr.is_empty())
+                .then(|| format!("a lower `min.insync.replicas` stays on {}", named("topic", self.min_isr.keys()))),
+        ];
+        sentences.into_iter().flatten().collect()
+    }
+
     /// The brokers on either end of the moves that `includes` picks.
     pub(crate) fn brokers_moving(&self, includes: impl Fn(&TopicPartition) -> bool) -> BTreeSet<BrokerId> {
         let moves = self.moves.iter().filter(|(at, _)| includes(at));
@@ -63,8 +76,9 @@ impl Journal {
     }
 
     /// Takes over the entries of runs that hold no lock, and returns the run and subject of each.
-    pub(crate) fn adopt(&mut self, state: &State) -> Vec<(RunId, Subject)> {
-        let orphans: Vec<_> = state.entries.iter().filter(|(run, _)| !state.claims.contains_key(run)).collect();
+    pub(crate) fn adopt(&mut self, state: &State, takes: impl Fn(&Entry) -> bool) -> Vec<(RunId, Subject)> {
+        let orphans: Vec<_> =
+            state.entries.iter().filter(|(run, entry)| !state.claims.contains_key(run) && takes(entry)).collect();
         // Ours come first, so that a crash in between leaves an entry twice and never not at all.
         orphans.iter().for_each(|(_, entry)| self.record(entry.clone()));
         self.staged.extend(orphans.iter().map(|(run, entry)| (entry.subject().key(run), None)));

@@ -4,7 +4,7 @@
 
 use std::collections::{BTreeMap, BTreeSet};
 
-use retopic_model::{BrokerId, Move, Replicas, RunId, RunInfo, RunProgress, Seeding, TopicName, TopicPartition};
+use retopic_model::{BrokerId, Move, Rate, Replicas, RunId, RunInfo, RunProgress, Seeding, TopicName, TopicPartition};
 use serde::{Deserialize, Serialize};
 
 const VERSION: u32 = 1;
@@ -61,6 +61,8 @@ pub(crate) enum Entry {
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub(crate) struct OpenMove {
     pub planned: Move,
+    /// The rate that the run chose, where it throttles.
+    pub rate: Option<Rate>,
     /// By config key, the brokers that we put in the topic's throttled-replica lists for this partition.
     pub listed: BTreeMap<String, Replicas>,
 }

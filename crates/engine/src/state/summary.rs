@@ -90,6 +90,7 @@ impl State {
         let mut unfinished = Unfinished {
             lowered_min_isr: open.min_isr.into_iter().map(|(topic, open)| (topic, (open.ours, open.earlier))).collect(),
             half_changed: open.half_changed,
+            rate: open.moves.values().filter_map(|open| open.rate).min(),
             seeds: open.seeds,
             held: self.open(is_alive).topics(),
             repartitions: self.holds.clone(),

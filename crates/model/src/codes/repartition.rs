@@ -7,7 +7,7 @@ codes! {
     ORDER_UNKNOWN = "order-unknown": "A key has records in several partitions, and nothing shows their order.";
     SOURCE_PINNED = "source-pinned": "The source deletes and compacts nothing until cutover or abort, so it grows.";
     TARGET_UNGUARDED = "target-unguarded": "The target gets the source's ACLs only at cutover, and the cluster may allow everyone until then.";
-    TOPIC_CHANGED = "topic-changed": "The source or the target was deleted, created again or given more partitions.";
+    TOPIC_CHANGED = "topic-changed": "The source or the target was deleted, created again or given more partitions, or lost a config that keeps its records.";
     RECORDS_GONE = "records-gone": "Records were deleted before they could be copied or compared.";
     UNREADABLE_RECORDS = "unreadable-records": "A batch is corrupt, or has a message format from before Kafka 0.11.";
     RECORD_TOO_LARGE = "record-too-large": "A record is larger than the target's `max.message.bytes`.";

@@ -18,6 +18,10 @@ pub(crate) fn judge(draft: &mut Draft, topic: &Topic, spec: &TopicSpec) {
         let finding = Finding::error(DELETE_NOT_ALLOWED, "`state: absent` deletes a topic only with `--allow-delete`");
         draft.note(finding.at(&spec.span));
     }
+    judge_losses(draft, topic);
+}
+
+pub(crate) fn judge_losses(draft: &mut Draft, topic: &Topic) {
     let mut losses = Vec::new();
     if topic.may_hold_records() {
         losses.push(topic.size().map_or("may hold records".into(), |size| format!("holds {size} of records")));

@@ -1,14 +1,12 @@
 //! More partitions: they cannot be taken back, and they send keys elsewhere.
 
-use std::collections::HashMap;
-
 use retopic_model::codes::plan::{
-    BREAKS_CO_PARTITIONING, BREAKS_KEY_ORDER, BREAKS_STREAMS, GROWS_COMPACTED, GROWTH_NOT_ALLOWED, INTERNAL_TOPIC,
-    KEYS_MOVE, SHRINK, UNKNOWN_STATE, UNVERIFIED,
+    BREAKS_KEY_ORDER, BREAKS_STREAMS, GROWS_COMPACTED, GROWTH_NOT_ALLOWED, INTERNAL_TOPIC, KEYS_MOVE, SHRINK,
+    UNKNOWN_STATE, UNVERIFIED,
 };
 use retopic_model::config::CLEANUP_POLICY;
 use retopic_model::{
-    Finding, Group, GroupId, GroupKind, KeyOrder, Missing, Settings, Snapshot, Spanned, Topic, TopicName, TopicSpec, few, named,
+    Finding, Group, GroupId, GroupKind, KeyOrder, Missing, Settings, Snapshot, Spanned, Topic, few, named,
 };
 
 use crate::draft::Draft;
@@ -40,24 +38,34 @@ pub(crate) fn judge(draft: &mut Draft, topic: &Topic, settings: &Settings, wante
                 .next("Set `allowPartitionIncrease: true` if consumers can bear keys that change partition.");
         return draft.note(finding.at(&wanted.span));
     }
-    let moved = format!("{:.0}% of keys go to another partition", moved_key_share(from, to) * 100.0);
+    let moved = keys_moved(from, to);
     let value = to.to_string();
     if settings.key_order == Some(KeyOrder::Required) {
         let finding = Finding::error(BREAKS_KEY_ORDER, format!("{moved}, and the topic has `keyOrder: required`"));
         let next = format!("Stop the producers and let every consumer drain first, or {NEW_TOPIC}.");
         draft.note_unless_accepted(finding.at(&wanted.span).next(next), Some(&value));
     }
-    judge_compaction(draft, topic, &moved, &value);
-    super::seeding::judge(draft, from, to);
-    let groups = draft.planner.groups_of(&topic.name);
-    judge_streams(draft, topic, groups.as_deref(), &value);
+    judge_effects(draft, topic, to);
     if settings.key_order != Some(KeyOrder::None) {
-        let readers = match groups.unwrap_or_default().as_slice() {
+        let readers = match draft.planner.groups_of(&topic.name).unwrap_or_default().as_slice() {
             [] => String::new(),
             groups => format!("; read by {}", named("group", groups.iter().map(|group| &group.id))),
         };
         draft.note(Finding::info(KEYS_MOVE, format!("{moved}{readers}")));
     }
+}
+
+fn keys_moved(from: usize, to: usize) -> String {
+    format!("{:.0}% of keys go to another partition", moved_key_share(from, to) * 100.0)
+}
+
+/// The rules that depend on the cluster alone.
+pub(crate) fn judge_effects(draft: &mut Draft, topic: &Topic, to: usize) {
+    let (from, value) = (topic.partitions.len(), to.to_string());
+    judge_compaction(draft, topic, &keys_moved(from, to), &value);
+    super::seeding::judge(draft, from, to);
+    let groups = draft.planner.groups_of(&topic.name);
+    judge_streams(draft, topic, groups.as_deref(), &value);
 }
 
 pub fn is_compacted(policy: Option<&str>) -> bool {
@@ -88,7 +96,10 @@ fn judge_streams(draft: &mut Draft, topic: &Topic, groups: Option<&[&Group]>, va
     let Some(groups) = groups else {
         let reason = draft.planner.gap(&Missing::Groups).unwrap_or("the snapshot has none");
         let message = format!("consumer groups and Streams applications were not checked: {reason}");
-        return draft.note(Finding::warning(UNVERIFIED, message));
+        return match draft.planner.gap(&Missing::SomeGroups) {
+            Some(_) => draft.note_unless_accepted(Finding::error(UNKNOWN_STATE, message), None),
+            None => draft.note(Finding::warning(UNVERIFIED, message)),
+        };
     };
     let applications = streams_applications(snapshot, topic, groups);
     if !applications.is_empty() {
@@ -123,39 +134,4 @@ fn has_streams_topics(snapshot: &Snapshot, group: &str) -> bool {
     let first = snapshot.topics.partition_point(|topic| topic.name.as_str() < prefix.as_str());
     let mut owned = snapshot.topics[first..].iter().take_while(|topic| topic.name.starts_with(&prefix));
     owned.any(|topic| is_streams_topic(&topic.name))
-}
-
-/// Blocks growth that leaves a declared set unequal, also where a partner's own growth is blocked or not selected.
-pub(crate) fn judge_co_partitioning(drafts: &mut [Draft], specs: &[TopicSpec]) {
-    let mut partners = HashMap::<&TopicName, Vec<&TopicName>>::new();
-    for spec in specs {
-        for other in &spec.settings.co_partitioned_with {
-            partners.entry(&spec.name).or_default().push(&other.value);
-            partners.entry(&other.value).or_default().push(&spec.name);
-        }
-    }
-    let position = |drafts: &[Draft], name: &TopicName| drafts.binary_search_by(|draft| draft.plan.name.cmp(name)).ok();
-    let mut doubtful: Vec<&TopicName> = partners.keys().copied().collect();
-    while let Some(name) = doubtful.pop() {
-        let Some(index) = position(drafts, name) else { continue };
-        let draft = &drafts[index];
-        let noted = draft.plan.findings.iter().any(|finding| finding.code == BREAKS_CO_PARTITIONING);
-        if draft.topic.is_none() || draft.added.is_empty() || draft.is_blocked() || noted {
-            continue;
-        }
-        let count_after = |name: &TopicName| {
-            let present = draft.planner.snapshot.topic(name).map_or(0, |topic| topic.partitions.len());
-            let going_ahead = position(drafts, name).map(|index| &drafts[index]).filter(|other| !other.is_blocked());
-            present + going_ahead.map_or(0, |other| other.added.len())
-        };
-        let wanted = count_after(name);
-        if let Some(other) = partners[name].iter().filter(|other| count_after(other) != wanted).min() {
-            let message =
-                format!("it would have {wanted} partitions, and co-partitioned {other} {}", count_after(other));
-            let finding =
-                Finding::error(BREAKS_CO_PARTITIONING, message).next("Grow them together, to the same count.");
-            drafts[index].note_unless_accepted(finding, Some(&wanted.to_string()));
-            doubtful.extend(&partners[name]);
-        }
-    }
 }

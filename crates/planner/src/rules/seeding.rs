@@ -27,7 +27,7 @@ pub(crate) fn judge(draft: &mut Draft, from: usize, to: usize) {
 }
 
 /// `None` where no group that can be seeded reads the topic.
-pub(crate) fn of(planner: &Planner, topic: &TopicName, from: usize, to: usize, best_effort: bool) -> Option<Seeding> {
+fn of(planner: &Planner, topic: &TopicName, from: usize, to: usize, best_effort: bool) -> Option<Seeding> {
     let groups = planner.groups_of(topic)?;
     let ids = |is_live: bool| -> Vec<_> {
         let picked = groups.iter().filter(|group| group.kind != GroupKind::Share && group.is_live() == is_live);

@@ -1,4 +1,3 @@
-
 use super::*;
 
 const MARGINS: Margins = Margins { brokers: Some(6), headroom_percent: 50, partition_throughput: Rate(10_000_000) };

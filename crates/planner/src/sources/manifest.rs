@@ -10,7 +10,7 @@ use crate::draft::Draft;
 use crate::placement::{self, Demand};
 use crate::rules::acls::AclIndex;
 use crate::rules::min_isr::ReplicaChange;
-use crate::rules::{configs, deletion, growth, min_isr, replicas};
+use crate::rules::{configs, deletion, growth, min_isr, partners, replicas};
 use crate::{Planner, lint};
 
 impl Planner<'_> {
@@ -42,7 +42,7 @@ impl Planner<'_> {
                 Err(finding) => draft.note(finding),
             }
         }
-        growth::judge_co_partitioning(&mut drafts, specs);
+        partners::judge(&mut drafts, specs);
         let mut topics: Vec<TopicPlan> = drafts.into_iter().map(Draft::into_plan).collect();
         self.vet(&mut topics);
 

@@ -3,10 +3,10 @@
 use std::collections::BTreeMap;
 
 use retopic_model::codes::input::BAD_DOCUMENT;
-use retopic_model::codes::plan::{DRAINED, MIXED_REPLICATION, UNHEALTHY_REPLICAS};
+use retopic_model::codes::plan::{DRAINED, MIXED_REPLICATION, UNAVAILABLE, UNHEALTHY_REPLICAS};
 use retopic_model::{
-    Finding, Move, Partition, Plan, Replicas, Shape, Snapshot, Topic, TopicName, TopicPartition, TopicPlan, count, few,
-    named,
+    Finding, Missing, Move, Partition, Plan, Replicas, Shape, Snapshot, Topic, TopicName, TopicPartition, TopicPlan,
+    count, few, named,
 };
 
 use super::selection::{MissingTopics, unknown_broker, unmatched_patterns};
@@ -46,7 +46,8 @@ impl Planner<'_> {
 
     /// The plan that does nothing but finish or cancel what earlier runs left open.
     pub fn leftovers(self) -> Plan {
-        self.finish(Vec::new(), Vec::new())
+        let blind = self.gap(&Missing::Reassignments).map(|reason| Finding::error(UNAVAILABLE, reason));
+        self.finish(Vec::new(), blind.into_iter().collect())
     }
 
     pub fn rebalance(mut self, goal: &Goal) -> Result<Plan, Vec<Finding>> {

@@ -1,11 +1,11 @@
 //! The plan that undoes earlier runs. It passes every rule, and never deletes or shrinks a topic.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, HashSet};
 
 use retopic_model::codes::plan::CANNOT_UNDO;
 use retopic_model::{
-    Acl, ConfigChange, Finding, Move, Partition, PartitionId, Plan, Standing, Step, Topic, TopicId, TopicName,
-    TopicPlan, named,
+    Acl, ConfigChange, Finding, Move, Operation, Partition, PartitionId, Plan, ResourceType, Snapshot, Standing, Step,
+    Topic, TopicId, TopicName, TopicPlan, named,
 };
 use serde::{Deserialize, Serialize};
 
@@ -42,6 +42,7 @@ impl Planner<'_> {
                 take_moves(draft, topic, moves);
             }
         }
+        keep_group_rights_in_use(&mut drafts, &self.snapshot);
         let mut topics: Vec<TopicPlan> = drafts.into_iter().map(Draft::into_plan).collect();
         self.vet(&mut topics);
         self.finish(topics, Vec::new())
@@ -178,4 +179,29 @@ fn undo_acls(draft: &mut Draft, steps: &[&Step], index: &AclIndex) {
         if existed { &mut draft.grant } else { &mut draft.revoke }.push(acl.clone());
     }
     index.judge(draft);
+}
+
+/// A group's ACL serves every topic that its principal reads, and nothing says which those are. So it goes only with
+/// the principal's last topic.
+fn keep_group_rights_in_use(drafts: &mut [Draft], snapshot: &Snapshot) {
+    let revoked: HashSet<&Acl> =
+        drafts.iter().filter(|draft| !draft.is_blocked()).flat_map(|draft| &draft.revoke).collect();
+    let reads_a_topic = |acl: &&Acl| {
+        (acl.resource_type, acl.operation) == (ResourceType::Topic, Operation::Read) && !revoked.contains(acl)
+    };
+    let readers: HashSet<&String> = snapshot
+        .access
+        .iter()
+        .flat_map(|access| &access.acls)
+        .filter(reads_a_topic)
+        .map(|acl| &acl.principal)
+        .collect();
+    for draft in drafts {
+        let in_use = draft
+            .revoke
+            .extract_if(.., |acl| acl.resource_type == ResourceType::Group && readers.contains(&acl.principal));
+        for acl in in_use.collect::<Vec<_>>() {
+            leave(draft, format!("\"{acl}\" stays, since that principal still reads other topics"));
+        }
+    }
 }

@@ -2,14 +2,15 @@
 
 use std::collections::HashMap;
 
-use retopic_model::codes::plan::{RESUMED, STALE_PLAN, UNAVAILABLE};
+use retopic_model::codes::plan::{MIXED_REPLICATION, RESUMED, STALE_PLAN, UNAVAILABLE, UNSEEDED_GROUPS};
 use retopic_model::{
-    Acceptance, Finding, Missing, Move, Plan, PlanStatus, Replicas, Shape, Step, Topic, TopicPlan, WriteKind,
+    Acceptance, Finding, Missing, Move, Plan, PlanStatus, Replicas, Seeding, Shape, Step, Topic, TopicPlan, WriteKind,
 };
 
+use super::moves::take_moves;
 use crate::draft::Draft;
 use crate::rules::acls::AclIndex;
-use crate::rules::{replicas, seeding};
+use crate::rules::{self, configs, deletion, growth, replicas};
 use crate::{Planner, remaining, replay};
 
 impl Planner<'_> {
@@ -65,6 +66,13 @@ impl Planner<'_> {
         let last_targets: HashMap<_, _> = saved.moves().map(|each| (each.partition, &each.to)).collect();
         let (mut topic, mut steps) = (present.cloned(), Vec::new());
         for step in &saved.steps {
+            if let (Step::Cancel { moves }, Some(topic)) = (step, present)
+                && let Some(ended) = moves
+                    .iter()
+                    .find(|each| topic.partition(each.partition).is_some_and(|found| found.target() != each.from))
+            {
+                return Err(format!("the move of partition {} has ended", ended.partition));
+            }
             let mut step = step.clone();
             if let (Step::Reassign { moves, .. }, Some(topic)) = (&mut step, &topic) {
                 // A later step may have taken the partition further already.
@@ -76,24 +84,16 @@ impl Planner<'_> {
             }
             if let Some(rest) = remaining(&step, topic.as_ref(), &|acl| acls.exists(acl))? {
                 replay::step(&mut topic, &saved.name, &rest);
-                // Groups come and go, so those to seed are looked up again.
-                let best_effort = saved.seeding().is_some_and(|seeding| seeding.best_effort);
-                let seeding = match &rest {
-                    Step::AddPartitions { from, assignment } if self.snapshot.groups.is_some() => {
-                        seeding::of(self, &saved.name, *from, from + assignment.len(), best_effort)
-                    }
-                    Step::AddPartitions { .. } => saved.seeding().cloned(),
-                    _ => None,
-                };
                 steps.push(rest);
-                steps.extend(seeding.map(Step::SeedOffsets));
             }
         }
         if steps.is_empty() {
             return Ok(TopicPlan::unchanged(&saved.name, present));
         }
-        let is_risky = |step: &Step| matches!(step, Step::SetConfig { .. } | Step::AddPartitions { .. } | Step::Delete);
-        if saved.assumes_empty && steps.iter().any(is_risky) && present.is_some_and(Topic::may_hold_records) {
+        let is_endangered = |topic: &Topic| {
+            topic.may_hold_records() && steps.iter().any(|step| rules::endangers_records(&self.snapshot, topic, step))
+        };
+        if saved.assumes_empty && present.is_some_and(is_endangered) {
             return Err("the topic was empty, and now holds records".into());
         }
         let before = present.map(|topic| Shape {
@@ -101,24 +101,60 @@ impl Planner<'_> {
             ..Shape::of(topic)
         });
         let findings = saved.findings.iter().filter(|finding| finding.code != RESUMED).cloned().collect();
-        let mut plan = TopicPlan { before, steps, findings, ..TopicPlan::unchanged(&saved.name, present) };
+        let mut plan = TopicPlan {
+            before,
+            steps,
+            findings,
+            grows_with: saved.grows_with.clone(),
+            ..TopicPlan::unchanged(&saved.name, present)
+        };
         (plan.status, plan.after, plan.assumes_empty) = (PlanStatus::Change, saved.after.clone(), saved.assumes_empty);
         if let Some(topic) = present {
-            self.require_still_steady(&mut plan, topic);
+            self.judge_again(&mut plan, topic, saved.seeding());
         }
         Ok(plan)
     }
 
-    /// What was accepted when the plan was made stays accepted. Mixed factors are those of a half-applied plan.
-    fn require_still_steady(&self, plan: &mut TopicPlan, topic: &Topic) {
-        if !plan.steps.iter().any(|step| matches!(step, Step::Reassign { .. } | Step::AddPartitions { .. })) {
-            return;
-        }
-        let accepted = plan.findings.iter().filter_map(|finding| finding.accept.as_deref());
-        let accepted: Vec<Acceptance> =
-            accepted.chain(["mixed-replication"]).filter_map(|text| text.parse().ok()).collect();
+    /// Puts what is left through the rules that depend on the cluster. What was accepted stays accepted, and mixed
+    /// factors are those of a half-applied plan.
+    fn judge_again(&self, plan: &mut TopicPlan, topic: &Topic, seeding: Option<&Seeding>) {
+        let unseeded =
+            seeding.filter(|seeding| seeding.best_effort).map(|seeding| format!("{UNSEEDED_GROUPS}={}", seeding.to));
+        let accepted = plan
+            .findings
+            .iter()
+            .filter_map(|finding| finding.accept.clone())
+            .chain(unseeded)
+            .chain([MIXED_REPLICATION.to_string()]);
+        let accepted: Vec<Acceptance> = accepted.filter_map(|text| text.parse().ok()).collect();
         let mut draft = Draft::new(self, &topic.name, &accepted);
-        replicas::require_steady(&mut draft, topic);
+        for step in &plan.steps {
+            if let Step::SetConfig { changes } = step {
+                draft.config.extend_from_slice(changes);
+            }
+        }
+        configs::judge(&mut draft, topic);
+        take_moves(&mut draft, topic, plan.moves().cloned().collect());
+        for step in &plan.steps {
+            match step {
+                Step::AddPartitions { from, assignment } => {
+                    if draft.moves.is_empty() {
+                        replicas::require_steady(&mut draft, topic);
+                    }
+                    growth::judge_effects(&mut draft, topic, from + assignment.len());
+                }
+                Step::Delete => deletion::judge_losses(&mut draft, topic),
+                _ => {}
+            }
+        }
+        // Groups come and go, so those to seed are the present ones, where they can be seen.
+        let seeding = if self.snapshot.groups.is_some() { draft.seeding } else { seeding.cloned() };
+        if let Some((growth, seeding)) =
+            plan.steps.iter().position(|step| matches!(step, Step::AddPartitions { .. })).zip(seeding)
+        {
+            plan.steps.insert(growth + 1, Step::SeedOffsets(seeding));
+        }
+        plan.assumes_empty |= draft.plan.assumes_empty;
         for finding in draft.plan.findings.into_iter().filter(Finding::is_error) {
             plan.block(finding);
         }

@@ -4,7 +4,7 @@ use retopic_model::{
     Access, Acl, BrokerId, Finding, Gap, Group, GroupKind, Member, Missing, Move, Operation, Plan, PlanStatus,
     Reassignment, ResourceType, Snapshot, Step, Topic, TopicPartition, TopicPlan,
 };
-use retopic_planner::{Options, Planner, Unfinished};
+use retopic_planner::{Options, Planner, TopicHistory, Unfinished};
 
 use crate::clusters::{GB, MB, broker_mut, cluster, disk, ids, sized, stop, topic};
 
@@ -316,4 +316,51 @@ fn the_checker_refuses_unsafe_layouts_that_people_wrote() {
     }
     snapshot.topics[0].partitions[0].isr.retain(|broker| *broker != BrokerId(3));
     assert_eq!((judge(&snapshot, &[1, 3]), judge(&snapshot, &[1, 2])), ("below-min-isr".into(), "change".into()));
+}
+
+#[test]
+fn a_partner_that_the_checker_blocks_holds_the_whole_set_back() {
+    let mut snapshot = cluster("abc", vec![topic("a", &[&[1, 2]]), topic("b", &[&[1, 2]])]);
+    snapshot.gaps.push(Gap { missing: Missing::Reassignments, reason: "denied".into() });
+    let entries = format!("{{name: a, {GROW}, coPartitionedWith: [b]}}, {{name: b, {GROW}, replicationFactor: 3}}");
+    assert_eq!(verdicts(&plan(&snapshot, &entries)), "breaks-co-partitioning=4, unavailable");
+}
+
+#[test]
+fn groups_that_cannot_be_read_just_now_block_a_growth() {
+    let gaps = [Missing::Groups, Missing::SomeGroups].map(|missing| Gap { missing, reason: "timed out".into() });
+    expect(&Snapshot { gaps: gaps.into(), ..cluster("abc", vec![topic("t", &[&[1]])]) }, &[(GROW, "unknown-state")]);
+}
+
+#[test]
+fn a_saved_plan_meets_the_rules_on_the_cluster_as_it_is_now() {
+    let later = |size, fields: &str, change: fn(&mut Snapshot)| {
+        let mut snapshot = one_topic(sized(size, topic("t", &[&[1, 2, 3]])));
+        let saved = plan(&snapshot, &format!("{{name: t, {fields}}}"));
+        assert_eq!(verdicts(&saved), "change");
+        change(&mut snapshot);
+        verdicts(&Planner::new(&snapshot, &Options::default(), &Unfinished::default()).saved(&saved).unwrap())
+    };
+    fn set(snapshot: &mut Snapshot, key: &str, value: &str) {
+        snapshot.topics[0].config.insert(key.into(), Some(value.into()));
+    }
+    assert_eq!(later(0, "state: absent", |now| now.groups = Some(vec![reader("app", "t")])), "deletes-records=no-id");
+    assert_eq!(later(MB, GROW, |now| set(now, "cleanup.policy", "compact")), "grows-compacted=4");
+    assert_eq!(later(MB, "replicationFactor: 2", |now| set(now, "min.insync.replicas", "2")), "no-spare-replica=2");
+    assert_eq!(later(MB, "replicationFactor: 1, accept: [no-spare-replica=1]", |_| {}), "change");
+}
+
+#[test]
+fn a_rollback_keeps_a_groups_acl_while_its_principal_reads_other_topics() {
+    let read = |kind, name| Acl::allow("User:a", Operation::Read, kind, name);
+    let granted = vec![read(ResourceType::Topic, "t"), read(ResourceType::Group, "g")];
+    let history =
+        [TopicHistory { name: "t".into(), topic_id: None, steps: vec![Step::Grant { acls: granted.clone() }] }];
+    let undone = |others: &[Acl]| {
+        let access = Some(Access { acls: [&granted, others].concat(), open_without_acls: false });
+        let snapshot = Snapshot { access, ..one_topic(topic("t", &[&[1]])) };
+        Planner::new(&snapshot, &Options::default(), &Unfinished::default()).rollback(&history).topics.remove(0).steps
+    };
+    assert_eq!(undone(&[]), [Step::Revoke { acls: granted.clone() }]);
+    assert_eq!(undone(&[read(ResourceType::Topic, "other")]), [Step::Revoke { acls: granted[..1].to_vec() }]);
 }

@@ -170,11 +170,12 @@ fn brokers(loads: &[BrokerLoad]) -> Block {
 }
 
 fn irreversible(plan: &Plan) -> Vec<Block> {
+    type Applies = fn(&TopicPlan) -> bool;
     let drops_records = |topic: &TopicPlan| topic.findings.iter().any(|finding| finding.code == DROPS_RECORDS);
-    let kinds: [(&str, &dyn Fn(&TopicPlan) -> bool); 3] = [
-        ("Deleting", &|topic| topic.steps.contains(&Step::Delete)),
-        ("Dropping records of", &drops_records),
-        ("Adding partitions to", &|topic| topic.steps.iter().any(|step| matches!(step, Step::AddPartitions { .. }))),
+    let kinds: [(&str, Applies); 3] = [
+        ("Deleting", |topic| topic.steps.contains(&Step::Delete)),
+        ("Dropping records of", drops_records),
+        ("Adding partitions to", |topic| topic.steps.iter().any(|step| matches!(step, Step::AddPartitions { .. }))),
     ];
     let lines = kinds.into_iter().filter_map(|(doing, applies)| {
         let names: Vec<_> = plan.changes().filter(|topic| applies(topic)).map(|topic| &topic.name).collect();

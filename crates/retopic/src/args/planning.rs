@@ -42,6 +42,7 @@ impl PlanningArgs {
                 max_disk_percent: self.max_disk_percent,
             },
             throttle: self.throttle.unwrap_or_default(),
+            defers_to_slower_throttle: self.throttle.is_none(),
             state_topic: state.state_topic.clone(),
             repartition: None,
         }

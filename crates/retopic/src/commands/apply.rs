@@ -56,6 +56,7 @@ impl Args {
                         named("topic", deleted)
                     )));
                 }
+                options.defers_to_slower_throttle = false;
                 options.throttle = self.planning.throttle.unwrap_or(plan.cost.throttle);
                 Source::Saved(Box::new(plan))
             }

@@ -177,3 +177,26 @@ fn revoking_keeps_what_another_entry_needs_and_rolls_back() -> Result<()> {
     assert_eq!(held()?, all);
     Ok(())
 }
+
+#[test]
+fn a_rollback_that_was_narrowed_or_blocked_goes_on_where_it_stopped() -> Result<()> {
+    let operator = Operator::shared();
+    let names = ["undone-canary", "undone-kept", "undone-plain"];
+    operator.oracle.create_topics(&names.map(|name| NewTopic::new(name, 1, 1)))?;
+    operator.oracle.produce("undone-kept", Records::count(1))?;
+    operator.apply("topics: [{match: 'undone-*', config: {retention.ms: 30d}}]", "", 0)?;
+    let still_set = || {
+        Ok::<_, anyhow::Error>(
+            operator.oracle.overrides_by_topic(&names)?.values().map(|set| set.len()).collect::<Vec<_>>(),
+        )
+    };
+
+    operator.retopic("rollback --yes --topic undnoe-*").run()?.exited(2)?;
+    operator.write(operator.retopic("rollback --topic *-canary"), 0)?;
+    assert_eq!(still_set()?, [0, 1, 1]);
+    operator.write(operator.retopic("rollback"), 4)?;
+    assert_eq!(still_set()?, [0, 1, 0]);
+    operator.write(operator.retopic("rollback --accept drops-records=7d"), 0)?;
+    assert_eq!(still_set()?, [0, 0, 0]);
+    Ok(())
+}

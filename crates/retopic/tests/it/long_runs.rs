@@ -55,9 +55,11 @@ fn a_killed_move_is_shown_resumed_and_rolled_back_from_other_folders() -> Result
     let status = operator.retopic("status --format json").run()?.exited(0)?.json()?;
     assert_eq!((&status["locks"][0]["alive"], &status["throttledBrokers"]), (&json!(false), &json!([1, 2, 3])));
     assert_eq!((&status["moves"][0]["to"], &status["moves"][0]["run"]), (&json!([1, 2, 3]), &status["runs"][0]["id"]));
-    assert_eq!(verdict(&operator.plan(&manifest, "--check", 3)?, "killed")?, "change");
+    let resuming = operator.plan(&manifest, "--check", 3)?;
+    assert_eq!(verdict(&resuming, "killed")?, "change");
+    assert_eq!(resuming["cost"]["throttle"], json!({"bytesPerSecond": 20_000}), "the default never speeds a copy up");
 
-    let report = operator.apply(&manifest, "", 0)?;
+    let report = operator.apply(&manifest, "--throttle 50MB/s", 0)?;
     assert_eq!(topic(&report, "killed")?["before"]["replicationFactor"], 2);
     assert!(oracle.topic("killed")?.is_in_sync());
     assert_eq!(layout(&operator, "killed")?, [[1, 2, 3], [2, 1, 3]]);
@@ -206,7 +208,11 @@ fn a_factor_rises_from_below_the_minimum_isr_while_writes_go_on() -> Result<()> 
     running.wait()?.exited(130)?;
     assert_eq!(oracle.topic_overrides("lonely")?["min.insync.replicas"], "1");
 
-    operator.apply(manifest, "--throttle off", 0)?;
+    oracle.set_topic_configs("lonely", &[(LEADER_LIST, None), (FOLLOWER_LIST, None)])?;
+    oracle.wait_until_in_sync(&["lonely"])?;
+    let drift = operator.plan(manifest, "--check", 3)?;
+    assert!(drift.to_string().contains("a lower `min.insync.replicas` stays on topic lonely"), "{drift:#}");
+    operator.apply(manifest, "", 0)?;
     assert_eq!(oracle.topic_overrides("lonely")?["min.insync.replicas"], "2");
     assert_eq!(oracle.topic("lonely")?.partitions[0].isr.len(), 3);
     operator.require_nothing_left(&["lonely"])

@@ -232,7 +232,7 @@ fn groups_that_reset_to_latest_miss_nothing_on_new_partitions() -> Result<()> {
 
     proxy.hide_api(ApiKey::InitProducerId);
     let (five, through_proxy) = (manifest.replace('3', "5"), format!("-b {}", proxy.bootstrap()));
-    assert_eq!(verdict(&operator.apply(&five, &through_proxy, 4)?, "seeded")?, "failed unseeded-groups");
+    assert_eq!(verdict(&operator.apply(&five, &through_proxy, 4)?, "seeded")?, "blocked unseeded-groups");
     assert_eq!(oracle.topic("seeded")?.partitions.len(), 4);
     operator.apply(&five, &format!("{through_proxy} --accept unseeded-groups=5"), 0).map(drop)
 }

@@ -37,7 +37,10 @@ final class Writer extends BackgroundClient {
         this.bootstrap = bootstrap;
         this.topics = topics;
         // Fresh metadata, so that new partitions get records too.
-        producer = Clients.producer(bootstrap, Map.of("metadata.max.age.ms", 1000));
+        // One request at a time: where a new partition's leader refuses the first batch and then takes the second,
+        // the first is out of sequence until it expires.
+        producer = Clients.producer(
+            bootstrap, Map.of("metadata.max.age.ms", 1000, "max.in.flight.requests.per.connection", 1));
         topics.forEach(producer::partitionsFor);
     }
 
