@@ -10,7 +10,7 @@ use tokio::sync::{OwnedSemaphorePermit, Semaphore, mpsc};
 
 use super::fetch::{Data, Fetch, Fetched, Wanted};
 use super::{Chunk, ReadRange, Until};
-use crate::{Client, Error, ErrorKind};
+use crate::{Client, Error, ErrorKind, OffsetKind};
 
 const STALL: Duration = Duration::from_secs(30);
 /// Keeps a broker that answers at once with nothing from being asked in a tight loop.
@@ -22,6 +22,14 @@ pub(super) struct Shared {
     pub slots: Arc<Semaphore>,
     pub fetched_bytes: AtomicU64,
     pub total_bytes: Option<u64>,
+    pub deleted: Deleted,
+}
+
+/// What becomes of an offset below the log's start.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub(super) enum Deleted {
+    Fails,
+    IsSkipped,
 }
 
 pub(super) struct Delivery {
@@ -132,7 +140,11 @@ impl Lane {
 
         let (mut chunks, mut served, mut idle) = (Vec::new(), Vec::new(), Vec::new());
         for (mut cursor, reply) in asked.into_iter().zip(replies) {
-            let Fetched::Data(data) = reply? else { return Err(cursor.out_of_range()) };
+            let Fetched::Data(data) = reply? else {
+                cursor.position = self.log_start_after(&cursor).await?;
+                served.push(cursor);
+                continue;
+            };
             let ends = (data.last_stable_offset, data.high_watermark);
             match cursor.advance(data)? {
                 Some(chunk) => {
@@ -156,5 +168,14 @@ impl Lane {
         self.cursors.append(&mut unserved);
         self.cursors.extend(served.into_iter().filter(|cursor| !cursor.is_done()));
         Ok(chunks)
+    }
+
+    async fn log_start_after(&self, cursor: &Cursor) -> Result<i64, Error> {
+        if self.shared.deleted == Deleted::Fails {
+            return Err(cursor.out_of_range());
+        }
+        let start =
+            self.client.offsets(std::slice::from_ref(&cursor.partition), OffsetKind::Earliest).await.swap_remove(0)?;
+        if start > cursor.position { Ok(start) } else { Err(cursor.out_of_range()) }
     }
 }

@@ -10,7 +10,7 @@ use std::sync::atomic::{AtomicU64, Ordering};
 
 pub use chunk::Chunk;
 use itertools::Itertools;
-use lane::{Cursor, Delivery, Lane, Shared};
+use lane::{Cursor, Deleted, Delivery, Lane, Shared};
 use retopic_model::{TopicName, TopicPartition};
 use tokio::sync::{Semaphore, mpsc};
 use tokio::task::JoinSet;
@@ -64,6 +64,20 @@ impl Client {
     /// Reads as a `read_committed` consumer does, without joining a group. An offset outside the log is an error, and
     /// so is a range whose end stays out of reach for 30 s, as it does behind an open transaction.
     pub async fn read_committed(&self, ranges: &[ReadRange], limits: ReadLimits) -> Result<BulkReader, Error> {
+        self.read_in_bulk(ranges, limits, Deleted::Fails).await
+    }
+
+    /// The same, but records that retention deletes before they are fetched leave a hole between two chunks.
+    pub async fn read_retained(&self, ranges: &[ReadRange], limits: ReadLimits) -> Result<BulkReader, Error> {
+        self.read_in_bulk(ranges, limits, Deleted::IsSkipped).await
+    }
+
+    async fn read_in_bulk(
+        &self,
+        ranges: &[ReadRange],
+        limits: ReadLimits,
+        deleted: Deleted,
+    ) -> Result<BulkReader, Error> {
         let topics: Vec<TopicName> = ranges.iter().map(|range| range.partition.topic.clone()).unique().collect();
         let metadata = self.metadata(Some(&topics)).await?;
         let leader = |at: &TopicPartition| {
@@ -88,6 +102,7 @@ impl Client {
             slots: Arc::new(Semaphore::new((limits.buffer_bytes / fetch_bytes).max(1))),
             fetched_bytes: AtomicU64::new(0),
             total_bytes: limits.total_bytes,
+            deleted,
         });
         let clients: [Self; LANES_PER_LEADER] = std::array::from_fn(|_| self.dedicated());
         let (sender, deliveries) = mpsc::unbounded_channel();

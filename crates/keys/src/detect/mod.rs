@@ -48,12 +48,14 @@ pub(crate) fn judge(placements: &[Placement], present: usize) -> Detection {
     let counts = fits.iter().map(|fit| fit.partitions).chain([present]).unique().collect_vec();
     let misses = |family| placements.iter().filter(|it| !counts.iter().any(|&count| it.fits(family, count))).count();
     let mut candidates = Partitioner::VARIANTS.to_vec();
-    candidates.retain(|&family| misses(family) <= if fits.is_empty() { 0 } else { unexplained });
+    // A topic that has only ever been written with one partition fits any hash.
+    let is_all_first = placements.iter().all(|placement| placement.partition == 0);
+    candidates.retain(|&family| is_all_first || misses(family) <= if fits.is_empty() { 0 } else { unexplained });
 
     let families = fits.iter().map(|fit| fit.partitioner).unique_by(|family| *family as usize).collect_vec();
     let seen = count(placements.len(), "sampled placement");
     let (partitioner, evidence) = match families.as_slice() {
-        [] => without_hash(placements, present, &candidates),
+        [] => without_hash(placements, &candidates),
         [_] if unexplained as f64 > placements.len() as f64 * STRAY_SHARE => {
             mixed(&fits, placements.len(), unexplained)
         }
@@ -82,7 +84,7 @@ fn mixed(fits: &[Fit], placements: usize, unexplained: usize) -> (Placing, Strin
     (Placing::Mixed, format!("of {}, {parts}", count(placements, "sampled placement")))
 }
 
-fn without_hash(placements: &[Placement], present: usize, candidates: &[Partitioner]) -> (Placing, String) {
+fn without_hash(placements: &[Placement], candidates: &[Partitioner]) -> (Placing, String) {
     let unknown = |why: String| (Placing::Unknown, why);
     let seen_at_least =
         |records| by_key(placements).filter(move |key| key.iter().map(|it| it.records).sum::<u64>() >= records);
@@ -91,14 +93,12 @@ fn without_hash(placements: &[Placement], present: usize, candidates: &[Partitio
     let keys = count(by_key(placements).count(), "key");
     if placements.is_empty() {
         unknown("no record that was read has a key".into())
-    } else if present == 1 {
-        unknown("with one partition every hash fits".into())
+    } else if placements.iter().all(|placement| placement.partition == 0) {
+        unknown("every key is in partition 0, where any hash puts it when there is only one".into())
     } else if !candidates.is_empty() {
         unknown(format!("{keys} cannot prove a hash; not ruled out: {}", candidates.iter().join(", ")))
     } else if wandering * 2 > frequent {
         (Placing::RoundRobin, format!("{wandering} of {} wander between partitions", count(frequent, "frequent key")))
-    } else if placements.iter().all(|placement| placement.partition == 0) {
-        unknown("every key is in partition 0, as if the topic had only that one".into())
     } else if repeated >= KEYS_FOR_CUSTOM && staying * 20 >= repeated * 19 {
         (Placing::Custom, format!("{staying} of {repeated} repeated keys stay in one partition, by no known hash"))
     } else {
@@ -125,8 +125,10 @@ pub(crate) fn settle(detection: &Detection, declared: Option<Partitioner>) -> (P
         let finding = Finding::warning(MIXED_PARTITIONERS, format!("producers do not place keys alike: {evidence}"));
         findings.push(finding.next("Give every producer the same partitioner: Java and librdkafka differ by default."));
     }
+    // A few keys that fit no hash at the present count may be from before a growth.
+    let is_open = detection.candidates.is_empty() && detection.placements < KEYS_FOR_CUSTOM;
     match (*detected, declared) {
-        (Placing::Unknown, Some(declared)) if detection.candidates.contains(&declared) => {
+        (Placing::Unknown, Some(declared)) if is_open || detection.candidates.contains(&declared) => {
             return (Placing::Hash(declared), findings);
         }
         (_, Some(declared)) if *detected != Placing::Hash(declared) => {

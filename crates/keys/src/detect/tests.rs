@@ -85,6 +85,9 @@ fn does_not_guess() {
 fn a_declaration_only_fills_in() {
     let few = written(12, &[(0..4, &by(Crc32, 12))]);
     assert_eq!(settle(&few, Some(Crc32)), (Placing::Hash(Crc32), vec![]));
+    for before_a_growth in [written(12, &[(0..6, &by(Crc32, 5))]), written(12, &[(0..500, &by(Crc32, 1))])] {
+        assert_eq!(settle(&before_a_growth, Some(Crc32)), (Placing::Hash(Crc32), vec![]));
+    }
     let (placing, findings) = settle(&written(12, &[(0..200, &by(Crc32, 12))]), Some(Murmur2));
     assert_eq!((placing, &findings[0].code), (Placing::Hash(Crc32), &PARTITIONER_DIFFERS));
 }

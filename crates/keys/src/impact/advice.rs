@@ -38,7 +38,9 @@ fn verify(report: &ImpactReport) -> String {
 }
 
 fn hot_key(report: &ImpactReport) -> Option<Advice> {
-    let ceiling = report.keys.parallelism_ceiling.filter(|ceiling| *ceiling <= report.from as f64)?;
+    // It limits the topic already, or would waste half of the new count.
+    let ceiling =
+        report.keys.parallelism_ceiling.filter(|ceiling| *ceiling <= report.from.max(report.to / 2) as f64)?;
     Some(Advice {
         action: Remedy::FixHotKey,
         reason: format!(
@@ -47,7 +49,7 @@ fn hot_key(report: &ImpactReport) -> Option<Advice> {
             percent(1.0 / ceiling)
         ),
         commands: vec![format!("{} --show-keys", look_again(report))],
-        success: format!("no key carries more than {}", percent(1.0 / report.from as f64)),
+        success: format!("no key carries more than {}", percent(1.0 / report.to as f64)),
         stop_if: "that key's records must all stay in one order".into(),
     })
 }
@@ -69,7 +71,7 @@ fn consumer(report: &ImpactReport, group: &GroupImpact) -> Option<Advice> {
     Some(Advice {
         action: Remedy::FixConsumer,
         reason,
-        commands: vec![look_again(report)],
+        commands: vec![look_again(report) + group.downstream_limit.map_or("", |_| " --manifest MANIFEST")],
         success,
         stop_if: "every partition has a busy consumer and lag still grows on all of them".into(),
     })

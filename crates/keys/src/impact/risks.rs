@@ -30,7 +30,7 @@ pub(super) fn of_keys(report: &ImpactReport) -> Vec<Finding> {
     if let (Some(hot), Some(ceiling)) = (report.keys.hot_keys.first(), report.keys.parallelism_ceiling) {
         let (key, share) = (&hot.key, percent(hot.peak_share()));
         let message =
-            format!("{key} carries {share} of the records, so no count does more than {ceiling:.1} consumers can");
+            format!("{key} carries {share} of the records, which caps parallelism at {ceiling:.1} for any count");
         findings.push(Finding::warning(HOT_KEY, message));
     }
     findings
@@ -96,11 +96,10 @@ pub(super) fn backlog_of(group: &GroupImpact) -> Option<u64> {
 fn backlog(group: &GroupImpact) -> Option<Finding> {
     let lag = backlog_of(group)?;
     let time = match group.reorder_seconds {
-        Some(seconds) => format!("about {:.0} s at its present pace", seconds.ceil()),
-        None => "and it was not seen to advance on all of them".into(),
+        Some(seconds) => format!("that takes about {:.0} s at its present pace", seconds.ceil()),
+        None => "how long is unknown, as it was not seen to advance everywhere".into(),
     };
-    let message =
-        format!("new records of moved keys would overtake its backlog until it has read {lag} offsets, {time}");
+    let message = format!("moved keys would overtake their history until it has read {lag} offsets; {time}");
     Some(Finding::warning(BACKLOG_REORDERS, message))
 }
 
@@ -109,7 +108,7 @@ fn downstream(group: &GroupImpact, to: usize) -> Option<Finding> {
     let finding = if after > limit {
         Finding::error(
             DOWNSTREAM_LIMIT,
-            format!("{after} consumers would work at once ({now} do now), above the limit of {limit}"),
+            format!("{after} consumers would work at once ({now} now), above the limit of {limit}"),
         )
     } else if to > limit {
         Finding::warning(

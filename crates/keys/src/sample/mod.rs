@@ -56,7 +56,7 @@ impl Sample {
         let in_flight = budget / 8;
         let buffer_bytes = ReadLimits::default().buffer_bytes.min(usize::try_from(in_flight).unwrap_or(usize::MAX));
         let limits = ReadLimits { buffer_bytes, total_bytes: Some(budget - in_flight) };
-        let mut reader = client.read_committed(ranges, limits).await?;
+        let mut reader = client.read_retained(ranges, limits).await?;
         let mut by_range = vec![Vec::new(); ranges.len()];
         while let Some(chunk) = reader.next().await? {
             by_range[chunk.range].push(chunk);

@@ -57,14 +57,13 @@ async fn texts(
         from: it.offset,
         until: Until::OffsetOrBytes(it.offset + 1, 1),
     });
-    let mut reader = client.read_committed(&ranges.collect::<Vec<_>>(), ReadLimits::default()).await?;
+    let mut reader = client.read_retained(&ranges.collect::<Vec<_>>(), ReadLimits::default()).await?;
     let (mut texts, mut scratch) = (HashMap::new(), Vec::new());
-    loop {
-        // Retention may have taken a record since the scan, which is no reason to lose the report.
-        let Ok(Some(chunk)) = reader.next().await else { return Ok(texts) };
+    while let Some(chunk) = reader.next().await? {
         chunk.for_each_record(&mut scratch, |record| {
             texts.extend(record.key.and_then(|key| Some((fingerprint(key), KeyText::Shown.of(key)?))));
             Result::Ok(())
         })?;
     }
+    Ok(texts)
 }

@@ -45,7 +45,7 @@ impl Pool {
             from: extent.committed.start,
             until: Until::Offset(extent.committed.end),
         });
-        let mut reader = client.read_committed(&ranges.collect::<Vec<_>>(), ReadLimits::default()).await?;
+        let mut reader = client.read_retained(&ranges.collect::<Vec<_>>(), ReadLimits::default()).await?;
         let total: u64 = extents.iter().map(|extent| span(&extent.committed)).sum();
         let (started, mut told, mut done) = (Instant::now(), Instant::now(), 0);
         while let Some(chunk) = reader.next().await? {

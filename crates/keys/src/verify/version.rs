@@ -157,7 +157,8 @@ mod tests {
     use super::*;
 
     fn read(field: &str, value: &[u8]) -> Option<i64> {
-        let record = Record { offset: 0, timestamp_ms: 0, key: None, value: Some(value), raw_headers: &[0] };
+        let record =
+            Record { offset: 0, timestamp_ms: 0, key: None, value: Some(value), raw_headers: &[0], payload: &[] };
         field.parse::<VersionField>().unwrap().read(&record)
     }
 

@@ -50,15 +50,16 @@ fn gaps_from_compaction_are_stepped_over_and_do_not_hide_a_hot_key() -> Result<(
     let oracle = operator.oracle;
     let topic = NewTopic::new("cleaned", 1, 1).config("cleanup.policy", "compact");
     oracle.create_topics(&[topic.config("min.cleanable.dirty.ratio", "0.01").config("segment.ms", 1)])?;
-    oracle.produce_orders("cleaned", &Orders::new(2000, 1..=3))?;
+    oracle
+        .produce_orders("cleaned", &Orders { hot_every: 2, ..Orders::new(4000, 1..=1) }.setting("linger.ms", 60_000))?;
     oracle.produce_orders("cleaned", &Orders::new(1, 4..=4))?;
-    wait_for("the cleaner", || Ok((oracle.scan_keys("cleaned", None, None)?.records == 2001).then_some(())))?;
+    wait_for("the cleaner", || Ok((oracle.scan_keys("cleaned", None, None)?.records == 2002).then_some(())))?;
     oracle.set_topic_configs("cleaned", &[("segment.ms", None), ("min.cleanable.dirty.ratio", Some("1"))])?;
     oracle.produce_orders("cleaned", &Orders { hot_every: 4, ..Orders::new(400, 5..=5) })?;
 
     let json = |command: &str, code| operator.retopic(&format!("{command} --format json")).run()?.exited(code)?.json();
     let verified = json("verify cleaned --version-field /version", 0)?;
-    assert_eq!([&verified["read"]["records"], &verified["keys"]], [2401, 2001]);
+    assert_eq!([&verified["read"]["records"], &verified["keys"]], [2402, 2102]);
     assert_near(&json("impact cleaned --partitions 8", 3)?["hotKeys"][0]["share"], 0.25, 0.02);
     Ok(())
 }

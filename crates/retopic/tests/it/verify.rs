@@ -1,7 +1,7 @@
 //! `verify`, and the whole story of a growth that goes wrong.
 
 use anyhow::Result;
-use retopic_testkit::{ApiKey, Ending, Fault, NewTopic, Orders, Rule, wait_for};
+use retopic_testkit::{ApiKey, Consumer, Ending, Fault, NewTopic, Orders, Records, Rule, wait_for};
 use serde_json::{Value, json};
 
 use crate::impact::{assert_near, codes, kcat};
@@ -28,7 +28,7 @@ fn an_order_topic_grows_from_12_to_36() -> Result<()> {
     oracle.create_topics(&[NewTopic::new("story", 12, 1)])?;
     let settings =
         [("auto.offset.reset", "latest"), ("metadata.max.age.ms", "10000"), ("heartbeat.interval.ms", "300")];
-    let members = wait_for_twelve(&operator, &settings)?;
+    let members = twelve_members(&operator, &settings)?;
     let read = || members.iter().map(|member| member.records_read()).sum::<Result<u64>>();
     oracle.produce_orders("story", &orders(1..=2))?;
 
@@ -66,10 +66,7 @@ fn an_order_topic_grows_from_12_to_36() -> Result<()> {
 }
 
 /// Twelve members of `story-billing`, once each knows where it starts.
-fn wait_for_twelve<'o>(
-    operator: &Operator<'o>,
-    settings: &[(&str, &str)],
-) -> Result<Vec<retopic_testkit::Consumer<'o>>> {
+fn twelve_members<'o>(operator: &Operator<'o>, settings: &[(&str, &str)]) -> Result<Vec<Consumer<'o>>> {
     let oracle = operator.oracle;
     oracle.commit_offsets("story-billing", "story", &[0; 12])?;
     let members = std::thread::scope(|scope| {
@@ -121,6 +118,24 @@ fn reads_only_what_is_committed_through_a_lost_reply() -> Result<()> {
     let report = verify(&operator, &format!("aborted --version-field /version -b {}", proxy.bootstrap()), 0)?;
     assert!(lost.get());
     assert_eq!([&report["read"]["records"], &report["versions"]["regressedKeys"]], [200, 0]);
+    Ok(())
+}
+
+#[test]
+fn outlasts_retention_and_a_new_leader() -> Result<()> {
+    let operator = Operator::alone();
+    let oracle = operator.oracle;
+    oracle.create_topics(&[NewTopic::assigned("shifting", &[[1, 2]])])?;
+    oracle.produce("shifting", Records::bytes(12_000_000))?;
+    let proxy = operator.cluster.proxy();
+    let shifted = proxy.add_rule(Rule::first(ApiKey::Fetch).before_request(move || {
+        oracle.delete_records("shifting", 0, 150).unwrap();
+        oracle.reassign("shifting", 0, &[2, 1]).unwrap();
+        oracle.elect_preferred_leaders(&["shifting"]).unwrap();
+    }));
+    let read = &verify(&operator, &format!("shifting -b {}", proxy.bootstrap()), 0)?["read"];
+    assert!(shifted.get());
+    assert_eq!([&read["records"], &read["complete"]], [&json!(1050), &json!(true)]);
     Ok(())
 }
 

@@ -8,6 +8,7 @@ import java.util.stream.Collectors;
 import org.apache.kafka.clients.admin.Admin;
 import org.apache.kafka.clients.admin.ListOffsetsResult.ListOffsetsResultInfo;
 import org.apache.kafka.clients.admin.OffsetSpec;
+import org.apache.kafka.clients.admin.RecordsToDelete;
 import org.apache.kafka.clients.consumer.OffsetAndMetadata;
 import org.apache.kafka.common.TopicPartition;
 
@@ -15,10 +16,18 @@ import org.apache.kafka.common.TopicPartition;
 record Offsets(Admin admin) {
     private record GroupOffsets(String group, String topic, List<Long> offsets) { }
 
+    private record Deletion(String topic, int partition, long before) { }
+
     void register(Operations operations) {
         operations.query("endOffsets", String.class, this::ends);
         operations.command("commitOffsets", GroupOffsets.class, this::commit);
         operations.query("committedOffsets", GroupOffsets.class, this::committed);
+        operations.command("deleteRecords", Deletion.class, this::delete);
+    }
+
+    private void delete(Deletion wanted) throws ExecutionException, InterruptedException {
+        TopicPartition partition = new TopicPartition(wanted.topic(), wanted.partition());
+        admin.deleteRecords(Map.of(partition, RecordsToDelete.beforeOffset(wanted.before()))).all().get();
     }
 
     private List<Long> ends(String topic) throws ExecutionException, InterruptedException {

@@ -95,6 +95,11 @@ impl Oracle {
         self.call("endOffsets", json!(topic))
     }
 
+    /// Moves a partition's start up to `before`, as retention does.
+    pub fn delete_records(&self, topic: &str, partition: usize, before: u64) -> Result<()> {
+        self.call("deleteRecords", json!({"topic": topic, "partition": partition, "before": before}))
+    }
+
     /// Commits `offsets[n]` for partition `n`, in a group that has no live member.
     pub fn commit_offsets(&self, group: &str, topic: &str, offsets: &[u64]) -> Result<()> {
         self.call("commitOffsets", json!({"group": group, "topic": topic, "offsets": offsets}))
