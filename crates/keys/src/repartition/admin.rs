@@ -5,11 +5,11 @@ use std::sync::Arc;
 
 use retopic_engine::observe::{self, Details};
 use retopic_engine::{Options, Request, Source};
+use retopic_model::codes::plan::DROPS_RECORDS;
 use retopic_model::codes::run::NOT_CONFIRMED;
-use retopic_model::config::{self, MAX_MESSAGE_BYTES};
 use retopic_model::{
-    ConfigChange, Cost, Finding, Manifest, Missing, Plan, PlanStatus, Presence, Report, Settings, Snapshot, SourceFile,
-    Span, Spanned, Step, Topic, TopicName, TopicPlan, TopicSpec, nearest,
+    Acceptance, ConfigChange, Cost, Finding, Manifest, Missing, Plan, PlanStatus, Presence, Report, Settings, Snapshot,
+    SourceFile, Span, Spanned, Step, Topic, TopicName, TopicPlan, TopicSpec, nearest,
 };
 
 use super::{Result, Session, usage};
@@ -32,14 +32,6 @@ pub(super) fn require_topic<'a>(snapshot: &'a Snapshot, name: &TopicName) -> Res
         let hint = near.map(|near| format!("; did you mean `{near}`?")).unwrap_or_default();
         usage(format!("topic `{name}` does not exist{hint}"))
     })
-}
-
-pub(super) async fn max_message_bytes(session: &Session, topic: &TopicName) -> Result<usize> {
-    let wanted = [(topic.clone(), Some(vec![MAX_MESSAGE_BYTES.to_owned()]))];
-    let mut found = session.client.topic_configs(&wanted).await.swap_remove(0)?;
-    let value = found.overrides.remove(MAX_MESSAGE_BYTES).or(found.inherited.remove(MAX_MESSAGE_BYTES)).flatten();
-    let limit = value.as_deref().or(config::kafka_default(MAX_MESSAGE_BYTES)).and_then(|value| value.parse().ok());
-    Ok(limit.unwrap_or(usize::MAX))
 }
 
 /// The manifest of one topic that no file holds.
@@ -106,7 +98,10 @@ pub(super) async fn change(
     let (findings, brokers, drain) = Default::default();
     let plan =
         Plan { cluster_id: snapshot.cluster_id.clone(), topics, findings, brokers, cost: Cost::default(), drain };
-    apply(session, &exempt(session, Source::Saved(Box::new(plan)))).await.map(drop)
+    let mut request = exempt(session, Source::Saved(Box::new(plan)));
+    // The only retention that these steps lower is our own pin, back to what the topic's owner chose.
+    request.options.accept.push(Acceptance { code: DROPS_RECORDS, value: None, topics: None });
+    apply(session, &request).await.map(drop)
 }
 
 /// A plan that nothing blocks.

@@ -5,7 +5,7 @@ use std::collections::HashMap;
 use std::ops::Range;
 
 use retopic_engine::observe::Details;
-use retopic_kafka::OffsetKind;
+use retopic_kafka::{ErrorKind, OffsetKind};
 use retopic_model::codes::repartition::{COPY_DIFFERS, RECORDS_GONE};
 use retopic_model::config::CLEANUP_POLICY;
 use retopic_model::{Comparison, Finding, Partitioner, Rate, TopicName, TopicSide, count};
@@ -16,7 +16,7 @@ use super::ledger::fingerprint;
 use super::order::{Fit, Order, key_hash, target_of};
 use super::store::Store;
 use super::survey::Survey;
-use super::{Result, Session, admin, nonzero, preview, topics};
+use super::{Error, Result, Session, admin, nonzero, preview, topics};
 
 /// About 110 MB while the table grows. More keys than this are compared a slice at a time.
 const KEYS_PER_SLICE: usize = 900_000;
@@ -59,7 +59,13 @@ pub async fn compare(session: &Session, target: &TopicName, named: Option<Partit
     let snapshot = admin::observe(session, &[&session.source, target], Details::default()).await?;
     let topics = [admin::require_topic(&snapshot, &session.source)?, admin::require_topic(&snapshot, target)?];
     let (sides, rate) = (topics.map(topics::side_of), session.rate(topics[0], &[]));
-    let store = Store::open(session).await?;
+    let store = match Store::open(session).await {
+        // Somebody who may read only the two topics can still compare them.
+        Err(Error::CouldNotRun(retopic_engine::Error::Kafka(error))) if error.kind == ErrorKind::Denied => {
+            Store::unread(session)
+        }
+        store => store?,
+    };
     let job = store.job()?.filter(|job| {
         [&job.source, &job.target] == [&sides[0], &sides[1]]
             && [&job.source_id, &job.target_id] == topics.map(|it| &it.id)

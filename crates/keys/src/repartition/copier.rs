@@ -4,9 +4,10 @@ use std::ops::Range;
 use std::sync::Arc;
 use std::time::Duration;
 
-use retopic_kafka::Producer;
 use retopic_kafka::batch::SealedBatch;
+use retopic_kafka::{Producer, TopicConfig};
 use retopic_model::Rate;
+use retopic_model::config::MAX_MESSAGE_BYTES;
 use tokio::sync::mpsc;
 use tokio::task::{JoinHandle, spawn_blocking};
 use tokio::time::{Instant, timeout_at};
@@ -16,7 +17,7 @@ use super::job::{Checkpoint, Job, Writer};
 use super::order::Order;
 use super::router::{Router, Wave};
 use super::store::Store;
-use super::{Result, Session, admin, partition_of, topics};
+use super::{Result, Session, partition_of, topics};
 
 /// What a crash costs at most, and how long readers of the target wait.
 const TRANSACTION_TIME: Duration = Duration::from_secs(2);
@@ -46,7 +47,9 @@ impl<'a> Copier<'a> {
         let [source, target] = topics::require_unchanged(session, job).await?;
         let sharers = if writer == Writer::Tail { 1 } else { job.shards };
         let rate = session.rate(&source, &target.partitions).map(|Rate(rate)| Rate((rate / sharers as u64).max(1)));
-        let max_message_bytes = admin::max_message_bytes(session, &job.target.name).await?;
+        let TopicConfig { overrides, inherited } = topics::require_kept_whole(session, job).await?;
+        let limit = overrides.get(MAX_MESSAGE_BYTES).or(inherited.get(MAX_MESSAGE_BYTES));
+        let max_message_bytes = limit.and_then(|limit| limit.as_ref()?.parse().ok()).unwrap_or(usize::MAX);
         Ok(Self { session, job, order: job.require_order()?, writer, max_message_bytes, rate, producer, checkpoint })
     }
 

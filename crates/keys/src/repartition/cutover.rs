@@ -31,6 +31,9 @@ pub async fn cutover(session: &Session, wanted: &Cutover, confirm: Confirm<'_>) 
     require_not_aborted(&job)?;
     store.tail(&job)?.ok_or_else(|| job.unfinished())?;
     topics::require_unchanged(session, &job).await?;
+    if job.seam.is_none() {
+        topics::require_kept_whole(session, &job).await?;
+    }
     confirm(Question::Cutover(&status::report(session, &store, &job).await?))?;
     // Until the producers are seen to have stopped, a process that follows the tail is left to it.
     let ends = match &job.seam {

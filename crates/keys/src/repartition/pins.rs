@@ -2,10 +2,12 @@
 
 use std::collections::BTreeMap;
 
+use retopic_model::codes::repartition::TOPIC_CHANGED;
 use retopic_model::config::{self, CLEANUP_POLICY, RETENTION_BYTES, RETENTION_MS};
-use retopic_model::{ConfigChange, Overrides, Snapshot, Topic};
+use retopic_model::{ConfigChange, Finding, Overrides, Snapshot, Topic};
 
-use super::job::{Pin, Pins};
+use super::Result;
+use super::job::{Job, Pin, Pins};
 
 const UNLIMITED: &str = "-1";
 const NEVER_MS: &str = "9223372036854775807";
@@ -42,7 +44,9 @@ pub(super) fn for_target(snapshot: &Snapshot, source: &Topic, partitions: usize)
         ("message.timestamp.type", "CreateTime"),
     ];
     // Which limits there are depends on the release.
-    let limits = TIMESTAMP_LIMITS.into_iter().filter(|key| snapshot.effective(source, key).is_some());
+    let limits = TIMESTAMP_LIMITS
+        .into_iter()
+        .filter(|&key| source.config.contains_key(key) || snapshot.topic_defaults.contains_key(key));
     let mut pins = pins(source, wanted.into_iter().chain(limits.map(|key| (key, NEVER_MS))));
     let per_partition = snapshot.effective(source, RETENTION_BYTES).and_then(|bytes| bytes.parse::<u128>().ok());
     if let (Some(bytes), Some(pin)) = (per_partition, pins.get_mut(RETENTION_BYTES)) {
@@ -67,6 +71,26 @@ pub(super) fn target_config(source: &Overrides, pins: &Pins) -> BTreeMap<String,
 pub(super) fn to_pin(present: &Overrides, pins: &Pins) -> Vec<ConfigChange> {
     let loose = pins.iter().filter(|(key, pin)| !holds(present, key, pin));
     loose.map(|(key, pin)| change(present, key, Some(pin.during.clone()))).collect()
+}
+
+/// Compaction leaves no trace of what it removed, so a pin against it that was lifted is fatal. Retention on the source
+/// is the operator's to shorten: overtaking the copy shows by itself.
+pub(super) fn require_held(job: &Job, source: &Overrides, target: &Overrides) -> Result<()> {
+    let is_retention = |key: &str| [RETENTION_MS, RETENTION_BYTES].contains(&key);
+    let on_source = to_pin(source, &job.source_pins).into_iter().filter(|change| !is_retention(&change.key));
+    let on_target = to_pin(target, &job.target_pins).into_iter().map(|change| (&job.target.name, change));
+    let Some((topic, ConfigChange { key, to, .. })) =
+        on_source.map(|it| (&job.source.name, it)).chain(on_target).next()
+    else {
+        return Ok(());
+    };
+    let message = format!("somebody changed `{key}` on `{topic}`, so records may have been lost or altered");
+    let next = format!(
+        "Abort and start anew, with whatever manages that topic paused. If you know that nothing was lost, set it \
+         back to {} with `kafka-configs.sh` and run this again.",
+        to.unwrap_or_default()
+    );
+    Err(Finding::error(TOPIC_CHANGED, message).on(topic).next(next).into())
 }
 
 /// A value that somebody else has set since is theirs, and stays.

@@ -82,6 +82,8 @@ pub async fn start(session: &Session, wanted: &Start, confirm: Confirm<'_>) -> R
         _ => {
             let Preview { plan, job, snapshot } = session.stoppable(preview(session, wanted)).await?;
             confirm(Question::Start(&plan))?;
+            // An abort needs a transaction too, so without one nothing must be left to undo.
+            session.stoppable(store.fence(Writer::Tail)).await?;
             let topics = (&job.source.name, &job.target.name);
             hold::place(&session.client, &session.run.state, (&snapshot, &session.options), topics).await?;
             Some(job)

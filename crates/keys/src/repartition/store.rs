@@ -24,10 +24,14 @@ pub(super) struct Store<'a> {
 impl<'a> Store<'a> {
     /// Reads what no open transaction hides. That is enough to look, and never to resume.
     pub(super) async fn open(session: &'a Session) -> Result<Self> {
-        let partition = TopicPartition::new(&session.options.state_topic, CHECKPOINTS);
-        let mut store = Self { session, partition, position: 0, records: HashMap::new() };
+        let mut store = Self::unread(session);
         store.refresh().await?;
         Ok(store)
+    }
+
+    pub(super) fn unread(session: &'a Session) -> Self {
+        let partition = TopicPartition::new(&session.options.state_topic, CHECKPOINTS);
+        Self { session, partition, position: 0, records: HashMap::new() }
     }
 
     pub(super) async fn refresh(&mut self) -> Result<()> {
@@ -37,10 +41,18 @@ impl<'a> Store<'a> {
     /// Fences the writer's predecessor, and then reads all that it committed. That can mean waiting for another
     /// writer's open transaction: a checkpoint hidden behind it would have records copied twice.
     pub(super) async fn take_over(&mut self, writer: Writer) -> Result<Producer> {
-        let id = format!("retopic.{}.{}", self.session.options.state_topic, self.key(Some(writer)));
-        let producer = self.session.client.producer(&id).await?;
+        let producer = self.fence(writer).await?;
         self.read_to(OffsetKind::Latest).await?;
         Ok(producer)
+    }
+
+    pub(super) async fn fence(&self, writer: Writer) -> Result<Producer> {
+        let id = format!("retopic.{}.{}", self.session.options.state_topic, self.key(Some(writer)));
+        let explain = |error: retopic_kafka::Error| {
+            let message = format!("cannot begin a transaction: {error}");
+            retopic_kafka::Error { message, ..error }
+        };
+        Ok(self.session.client.producer(&id).await.map_err(explain)?)
     }
 
     async fn read_to(&mut self, kind: OffsetKind) -> Result<()> {

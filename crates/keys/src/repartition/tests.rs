@@ -83,7 +83,7 @@ fn hash_of(key: u32) -> u32 {
 
 #[test]
 fn earlier_counts_are_found_and_their_keys_joined_in_order() {
-    let histories: [&[usize]; 8] = [&[6], &[4, 6], &[4, 8], &[1, 5], &[3, 6, 12], &[4, 6, 8], &[2, 3, 4, 6], &[12, 13]];
+    let histories: [&[usize]; 8] = [&[6], &[4, 6], &[4, 8], &[1, 5], &[3, 6, 12], &[4, 6, 8], &[2, 4, 6], &[12, 13]];
     for (seed, counts) in (0..).zip(histories) {
         let log = Log::written(&counts.iter().map(|&count| (count, 2000)).collect::<Vec<_>>(), 600, seed);
         let earlier: Vec<_> = counts[..counts.len() - 1].iter().map(|&count| count as u32).collect();

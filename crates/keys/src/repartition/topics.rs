@@ -2,13 +2,13 @@
 
 use std::time::Duration;
 
-use retopic_kafka::{ErrorKind, OffsetKind};
-use retopic_model::codes::repartition::{LATE_WRITES, STILL_WRITING, TOPIC_CHANGED};
+use retopic_kafka::{ErrorKind, OffsetKind, TopicConfig};
+use retopic_model::codes::repartition::{LATE_WRITES, RECORDS_GONE, STILL_WRITING, TOPIC_CHANGED};
 use retopic_model::{Finding, Topic, TopicId, TopicName, TopicSide};
 
 use super::feed::{Reading, for_each_record, index_of};
 use super::job::Job;
-use super::{Result, Session};
+use super::{Result, Session, pins};
 
 /// Ample for a broker to hear of a topic that another already knows.
 const METADATA_LAG: Duration = Duration::from_secs(1);
@@ -49,6 +49,18 @@ pub(super) async fn require_same(session: &Session, side: &TopicSide, id: Option
 pub(super) async fn require_unchanged(session: &Session, job: &Job) -> Result<[Topic; 2]> {
     let source = require_same(session, &job.source, job.source_id.as_ref());
     Ok(futures::try_join!(source, require_same(session, &job.target, job.target_id.as_ref()))?.into())
+}
+
+/// What was verified is not read again, so whatever could remove it has to show here. Gives the target's config.
+pub(super) async fn require_kept_whole(session: &Session, job: &Job) -> Result<TopicConfig> {
+    let wanted = [&job.source, &job.target].map(|side| (side.name.clone(), None));
+    let mut configs = session.client.topic_configs(&wanted).await;
+    let (target, source) = (configs.swap_remove(1)?, configs.swap_remove(0)?);
+    pins::require_held(job, &source.overrides, &target.overrides)?;
+    let (name, starts) = (&job.target.name, session.offsets(&job.target, OffsetKind::Earliest).await?);
+    let Some(index) = starts.iter().position(|&start| start > 0) else { return Ok(target) };
+    let message = format!("the records of {name}-{index} before offset {} were deleted", starts[index]);
+    Err(Finding::error(RECORDS_GONE, message).on(name).next("Abort, and start anew.").into())
 }
 
 /// The end offsets of a topic that took no write for a while. That is evidence, and no proof.

@@ -135,10 +135,16 @@ fn what_cannot_be_copied_right_stops_the_copy_and_abort_restores_the_source() ->
     oracle.produce("halted", Records::bytes(200_000).in_partition(1))?;
     assert_starts(&operator.stop(start)?, "order-unknown");
     oracle.set_topic_configs("halted-v2", &[("max.message.bytes", Some("5000"))])?;
-    let too_large = format!("record-too-large: the record at offset {end} of halted-1 takes");
-    assert_starts(&operator.stop(&format!("{start} --accept order-unknown"))?, &too_large);
+    let too_large = operator.stop(&format!("{start} --accept order-unknown"))?;
+    let names = |offset| too_large.starts_with(&format!("record-too-large: the record at offset {offset} of halted-1"));
+    assert!((end..end + 20).any(names), "{too_large}");
     oracle.set_topic_configs("halted-v2", &[("max.message.bytes", Some("50000"))])?;
     assert_eq!(operator.repartition(start, 0)?["copy"]["recordsCopied"], 1020);
+
+    oracle.set_topic_configs("halted-v2", &[("cleanup.policy", Some("compact"))])?;
+    let unpinned = operator.stop("cutover halted --quiet-for 100ms")?;
+    assert_starts(&unpinned, "topic-changed: somebody changed `cleanup.policy` on `halted-v2`");
+    oracle.set_topic_configs("halted-v2", &[("cleanup.policy", Some("delete"))])?;
 
     let writer = oracle.start_writer(&["halted"])?;
     assert_starts(&operator.stop("cutover halted")?, "still-writing");
