@@ -1,4 +1,4 @@
-# For the example pipelines, and for a Kubernetes Indexed Job that runs `retopic repartition`.
+# For the example pipelines, and for the Indexed Job in deploy/kubernetes.
 # The project's tests have no Docker engine, so they never build this image.
 FROM rust:1.95-bookworm AS build
 COPY . /source
@@ -9,9 +9,9 @@ FROM debian:bookworm-slim
 RUN apt-get update \
     && apt-get install --yes --no-install-recommends ca-certificates curl jq libgssapi-krb5-2 \
     && rm -rf /var/lib/apt/lists/* \
-    && useradd --create-home --uid 10001 retopic
+    && useradd --create-home --uid 65532 retopic
 COPY --from=build /installed/bin/retopic /usr/local/bin/retopic
 # By number, so that Kubernetes can enforce runAsNonRoot.
-USER 10001
+USER 65532
 WORKDIR /home/retopic
 ENTRYPOINT ["retopic"]

@@ -3,8 +3,8 @@
 use itertools::Itertools;
 use retopic_model::Severity;
 
-use crate::Page;
 use crate::terminal::harmless;
+use crate::{Page, words};
 
 const SUMMARY_LINES: usize = 3;
 const NOTES: usize = 5;
@@ -25,11 +25,7 @@ pub fn digest(page: &Page) -> Vec<String> {
 
 /// The details go in a code block, where nothing is a mention or a link.
 pub fn message(headline: &str, details: &[String]) -> String {
-    let line = |line: &String| {
-        let line = harmless(line).replace('`', "'");
-        let (kept, rest) = line.split_at(line.floor_char_boundary(LONGEST_LINE));
-        format!("{kept}{}\n", if rest.is_empty() { "" } else { " …" })
-    };
+    let line = |line: &String| words::clipped(&harmless(line), LONGEST_LINE).replace('`', "'") + "\n";
     let block =
         if details.is_empty() { String::new() } else { format!("\n```\n{}```", details.iter().map(line).join("")) };
     format!("{headline}{block}").replace('&', "&amp;").replace('<', "&lt;").replace('>', "&gt;")

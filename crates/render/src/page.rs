@@ -138,10 +138,10 @@ impl Page {
         self.add(title, is_risk, blocks);
     }
 
-    /// As a document orders them: the gravest risk first.
+    /// As a document orders them: risks with an error first.
     pub(crate) fn risks_and_rest(&self) -> (Vec<&Section>, Vec<&Section>) {
         let (mut risks, rest): (Vec<_>, Vec<_>) = self.sections.iter().partition(|section| section.is_risk);
-        risks.sort_by_key(|section| Reverse(section.gravity()));
+        risks.sort_by_key(|section| !section.notes().any(|note| note.severity == Severity::Error));
         (risks, rest)
     }
 
@@ -162,12 +162,6 @@ impl Page {
 }
 
 impl Section {
-    /// Orders risks. One that is no finding comes between errors and warnings.
-    fn gravity(&self) -> impl Ord {
-        let gravest = self.notes().map(|note| note.severity).max();
-        (gravest == Some(Severity::Error), gravest.is_none())
-    }
-
     fn notes(&self) -> impl Iterator<Item = &Note> {
         self.blocks.iter().filter_map(|block| if let Block::Note(note) = block { Some(note) } else { None })
     }

@@ -17,6 +17,12 @@ pub(crate) fn duration(time: Duration) -> String {
     }
 }
 
+/// The start of a text of more than `bytes`.
+pub(crate) fn clipped(text: &str, bytes: usize) -> String {
+    let (kept, rest) = text.split_at(text.floor_char_boundary(bytes));
+    if rest.is_empty() { kept.into() } else { format!("{kept} …") }
+}
+
 pub(crate) fn size(size: Option<Size>) -> String {
     size.map_or("unknown".into(), |size| size.to_string())
 }

@@ -62,10 +62,9 @@ fn run(task: Task) -> Result<()> {
             web::install_tools()?;
             cargo::run(cargo::command().args(["test", "--workspace", "--locked"]).args(arguments))
         }
-        Task::Lint => layers::check()
-            .and_then(|()| java_lint::check())
-            .and_then(|()| web::lint())
-            .and_then(|()| workflow_lint::check())
+        Task::Lint => [layers::check, web::lint, workflow_lint::check, java_lint::check]
+            .iter()
+            .try_for_each(|check| check())
             .and_then(|()| kubernetes_lint::check()),
         Task::Dist(options) => dist::run(&options),
         Task::Docs(binary) => generated::write_docs(&binary),

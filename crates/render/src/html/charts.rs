@@ -44,7 +44,7 @@ fn chart(table: &Table, index: usize, changes: bool) -> Markup {
     html! {
         figure {
             figcaption {
-                b { (measure) " per " (subject) }
+                b { (measure) ", by " (subject) }
                 span.quiet { @if let Some(tallest) = tallest { (tallest) } @if step > 1 { "; each column is the tallest of " (step) } }
             }
             .columns aria-hidden="true" {

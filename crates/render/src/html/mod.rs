@@ -6,7 +6,7 @@ use itertools::Itertools;
 use maud::{DOCTYPE, Markup, PreEscaped, html};
 
 use crate::terminal::harmless;
-use crate::{Block, Cell, Column, Note, Page, Section, Table, Tone};
+use crate::{Block, Cell, Column, Note, Page, Section, Table, Tone, words};
 
 const STYLE: &str = include_str!("../../web/page.css");
 const SCRIPT: &str = include_str!("../../web/page.js");
@@ -122,8 +122,7 @@ fn folded(text: &str) -> Markup {
     if text.len() <= FOLD_ABOVE {
         return prose(text);
     }
-    let start = &text[..text.floor_char_boundary(FOLD_ABOVE / 4)];
-    html! { details { summary { (prose(start)) " …" } (prose(text)) } }
+    html! { details { summary { (prose(&words::clipped(text, FOLD_ABOVE / 4))) } (prose(text)) } }
 }
 
 /// Messages put code between backticks.

@@ -7,7 +7,7 @@ use itertools::Itertools;
 use layout::{Item, Part};
 use retopic_model::few;
 
-use crate::{Block, Column, Detail, Note, Page, Present, Section, Table, Text, Tone};
+use crate::{Block, Column, Detail, Note, Page, Present, Section, Table, Text, Tone, words};
 
 /// Of one cell or sentence, in bytes.
 const LONGEST_TEXT: usize = 1000;
@@ -32,8 +32,7 @@ fn fit(page: &Page) -> (String, bool) {
 }
 
 fn clipped(text: &str) -> String {
-    let (kept, rest) = text.split_at(text.floor_char_boundary(LONGEST_TEXT));
-    inline::text(kept) + if rest.is_empty() { "" } else { " …" }
+    inline::text(&words::clipped(text, LONGEST_TEXT))
 }
 
 fn toned(text: &Text) -> String {

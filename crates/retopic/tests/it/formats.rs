@@ -141,10 +141,24 @@ fn html_draws_charts_in_light_and_dark_and_keeps_text_as_text() -> Result<()> {
     assert_in_order(text, &[MARKUP, "3 topics to change", "Blocked", "Brokers", "Moves"]);
     assert_eq!(views[0]["tables"][0][2][1], MARKUP);
     // Brokers 1 and 2 keep their 8 replicas, and broker 3 goes from none to 6.
-    assert_eq!(views[0]["charts"][0], json!({"title": "Replicas per broker", "heights": [119, 119, 119, 119, 0, 89]}));
+    assert_eq!(views[0]["charts"][0], json!({"title": "Replicas, by broker", "heights": [119, 119, 119, 119, 0, 89]}));
     assert_eq!([&views[0]["background"], &views[1]["background"]], ["rgb(255, 255, 255)", "rgb(18, 22, 27)"]);
     assert_eq!(views[2]["overflows"], false);
-    assert_eq!(views[3]["charts"][1], json!({"title": "Leaders per broker", "heights": [119, 0, 0]}));
+    assert_eq!(views[3]["charts"][1], json!({"title": "Leaders, by broker", "heights": [119, 0, 0]}));
+    Ok(())
+}
+
+#[test]
+fn html_charts_the_key_load_of_each_partition() -> Result<()> {
+    let folder = TempDir::new()?;
+    fs::write(folder.path().join("keys.txt"), (0..1000).map(|key| format!("user-{key}\n")).collect::<String>())?;
+    let impact = retopic("impact orders --keys keys.txt --from 3 --partitions 6 --partitioner murmur2");
+    impact.arg("--report=html=impact.html").current_dir(folder.path()).run()?.exited(0)?;
+    let view = &browse(folder.path(), &["open=impact.html"])?[0];
+    let heights = |chart: usize| serde_json::from_value::<Vec<u32>>(view["charts"][chart]["heights"].clone());
+    // Each of three partitions has about a third of the keys, and each of six half of that.
+    assert_eq!(heights(0)?.iter().filter(|height| **height > 90).count(), 3, "{view}");
+    assert_eq!(heights(1)?.iter().filter(|height| (40..80).contains(*height)).count(), 6, "{view}");
     Ok(())
 }
 

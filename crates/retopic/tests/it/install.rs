@@ -3,7 +3,7 @@
 //! These compile, which would starve the other tests' brokers, so they run apart:
 //! `cargo xtask test --test it -- --ignored install::`
 
-use std::path::{Path, PathBuf};
+use std::path::Path;
 use std::time::Duration;
 use std::{env, fs};
 

@@ -57,7 +57,7 @@ impl Pipeline {
         let variables = vec![
             ("PATH", format!("{}:{}:{}", first[0], first[1], env::var("PATH")?)),
             ("NO_PROXY", "127.0.0.1".into()),
-            ("RETOPIC_BOOTSTRAP_SERVER", operator.cluster.bootstrap().into()),
+            ("RETOPIC_BOOTSTRAP_SERVER", operator.cluster.bootstrap()),
             ("RETOPIC_STATE_TOPIC", operator.state_topic.clone()),
             ("GH_REPO", "team/topics".into()),
             ("GITHUB_SHA", "merged".into()),
