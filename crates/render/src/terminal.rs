@@ -100,7 +100,8 @@ impl Pen {
         };
         let columns: Vec<_> = table.used_columns().into_iter().map(measure).collect();
         let header: Vec<_> = table.columns.iter().map(|column| Tone::Quiet.cell(column.title())).collect();
-        for row in std::iter::once(&header).chain(&table.rows) {
+        let has_titles = table.columns.iter().any(|column| !column.title().is_empty());
+        for row in has_titles.then_some(&header).into_iter().chain(&table.rows) {
             self.out.push_str(indent);
             for &(index, width, has_bars) in &columns {
                 let (cell, is_right) = (&row[index], matches!(table.columns[index], Column::Right(_)));

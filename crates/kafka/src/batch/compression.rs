@@ -11,6 +11,7 @@ pub(super) const XERIAL_MAGIC: &[u8] = b"\x82SNAPPY\0";
 const XERIAL_VERSION_BYTES: usize = 8;
 /// Snappy's longest copy turns 3 bytes into 64.
 const MAX_SNAPPY_RATIO: usize = 22;
+const USUAL_ZSTD_RATIO: usize = 32;
 
 pub(super) fn expand<'a>(codec: i16, body: &'a [u8], scratch: &'a mut Vec<u8>) -> Result<&'a [u8], Flaw> {
     scratch.clear();
@@ -19,7 +20,7 @@ pub(super) fn expand<'a>(codec: i16, body: &'a [u8], scratch: &'a mut Vec<u8>) -
         1 => drain(flate2::bufread::MultiGzDecoder::new(body), scratch),
         2 => snappy(body, scratch),
         3 => drain(lz4_flex::frame::FrameDecoder::new(body), scratch),
-        4 => drain(zstd::Decoder::with_buffer(body).map_err(|_| Flaw::Compression)?, scratch),
+        4 => zstd(body, scratch),
         _ => Err(Flaw::Compression),
     }?;
     Ok(scratch)
@@ -29,6 +30,17 @@ fn drain(decoder: impl Read, output: &mut Vec<u8>) -> Result<(), Flaw> {
     let mut decoder = decoder.take(MAX_EXPANDED_BYTES as u64);
     decoder.read_to_end(output).map_err(|_| Flaw::Compression)?;
     if decoder.limit() == 0 { Err(Flaw::TooLarge) } else { Ok(()) }
+}
+
+/// Expanding in one go saves a copy through the decoder's window, but needs room for a size that Java does not state.
+fn zstd(body: &[u8], output: &mut Vec<u8>) -> Result<(), Flaw> {
+    output.reserve(body.len().saturating_mul(USUAL_ZSTD_RATIO).min(MAX_EXPANDED_BYTES / 8));
+    let at_once = zstd::bulk::Decompressor::new().and_then(|mut decoder| decoder.decompress_to_buffer(body, output));
+    if at_once.is_ok_and(|size| (1..MAX_EXPANDED_BYTES).contains(&size)) {
+        return Ok(());
+    }
+    output.clear();
+    drain(zstd::Decoder::with_buffer(body).map_err(|_| Flaw::Compression)?, output)
 }
 
 fn snappy(body: &[u8], output: &mut Vec<u8>) -> Result<(), Flaw> {

@@ -15,7 +15,7 @@ pub(crate) const MAX_REPLY_BYTES: usize = 256 << 20;
 /// Until a server has shown that it is a broker, it gets far less.
 pub(crate) const MAX_HANDSHAKE_BYTES: usize = 512 << 10;
 /// A longer frame's buffer grows as bytes arrive, so a false length costs nothing.
-const RESERVED_BYTES: usize = 1 << 20;
+const RESERVED_BYTES: usize = 8 << 20;
 
 pub(crate) fn encode<R: Request>(request: &R, version: i16, id: i32, client_id: &StrBytes) -> Result<Bytes, Error> {
     let header = RequestHeader::default()
@@ -25,7 +25,8 @@ pub(crate) fn encode<R: Request>(request: &R, version: i16, id: i32, client_id: 
         .with_client_id(Some(client_id.clone()));
     let unfit =
         |why: String| Error::new(ErrorKind::Invalid, format!("cannot write a {} request: {why}", api_name::<R>()));
-    let mut frame = BytesMut::new();
+    // Room for a header, and for megabytes of records without copying them again and again.
+    let mut frame = BytesMut::with_capacity(request.compute_size(version).unwrap_or(0) + client_id.len() + 32);
     frame.put_i32(0);
     header
         .encode(&mut frame, R::header_version(version))

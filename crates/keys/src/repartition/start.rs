@@ -183,7 +183,7 @@ async fn scan_and_create(session: &Session, store: &Store<'_>, producer: &mut Pr
     };
     if order.passes() > 1 {
         session.note(format!(
-            "joining the keys that were split since it had partition {}",
+            "the source once had partition {}; joining the keys that were split since",
             named("count", order.grown_from())
         ));
     }

@@ -15,7 +15,7 @@ impl Operator<'_> {
     }
 
     /// The code and message of the error that `retopic repartition ARGUMENTS` stops with.
-    fn stop(&self, arguments: &str) -> Result<String> {
+    pub(crate) fn stop(&self, arguments: &str) -> Result<String> {
         let report = self.repartition(arguments, 4)?;
         let error = report["findings"].as_array().into_iter().flatten().find(|it| it["severity"] == "error");
         let text = |field: &str| error.and_then(|error| error[field].as_str()).unwrap_or_default();

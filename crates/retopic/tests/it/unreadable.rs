@@ -11,12 +11,13 @@ use serde_json::json;
 use crate::impact::{assert_near, codes};
 use crate::support::Operator;
 
-const GUEST_LOGIN: &str =
+pub(crate) const GUEST_LOGIN: &str =
     "-X security.protocol=SASL_PLAINTEXT -X sasl.mechanism=PLAIN -X sasl.username=guest -X sasl.password=guest";
 
-/// One broker, with an eager cleaner and a user who has no rights.
-static CLUSTER: LazyLock<Cluster> = LazyLock::new(|| {
-    let login = "org.apache.kafka.common.security.plain.PlainLoginModule required user_guest=\"guest\";";
+/// One broker, with an eager cleaner and two users who start with no rights.
+pub(crate) static CLUSTER: LazyLock<Cluster> = LazyLock::new(|| {
+    let login = "org.apache.kafka.common.security.plain.PlainLoginModule required \
+                 user_guest=\"guest\" user_copier=\"copier\";";
     let guests = Listener::new("GUEST", SecurityProtocol::SaslPlaintext)
         .setting("sasl.enabled.mechanisms", "PLAIN")
         .setting("plain.sasl.jaas.config", login);
