@@ -3,8 +3,11 @@ use Partitioner::{Crc32, Fnv1aAbs, Fnv1aMask, Murmur2};
 use super::*;
 use crate::hash::hash;
 
+/// From a key's number and bytes to its partition.
+type Place<'a> = &'a dyn Fn(usize, &[u8]) -> usize;
+
 /// Each writer sends the keys of its range once, later than the writer before it.
-fn written(present: usize, writers: &[(std::ops::Range<usize>, &dyn Fn(usize, &[u8]) -> usize)]) -> Detection {
+fn written(present: usize, writers: &[(std::ops::Range<usize>, Place<'_>)]) -> Detection {
     let mut census = Census::default();
     let records = writers.iter().flat_map(|(keys, place)| keys.clone().map(move |key| (key, place)));
     for (time, (number, place)) in (0..).zip(records) {
@@ -31,7 +34,7 @@ fn finds_earlier_counts() {
     for history in [&[6, 12][..], &[4, 6], &[12, 13], &[12, 36], &[3, 12], &[3, 6, 12], &[4, 6, 8], &[1, 8]] {
         for family in [Murmur2, Crc32, Fnv1aAbs] {
             let places = history.iter().map(|&count| by(family, count)).collect_vec();
-            let writers = places.iter().map(|place| (0..600, place as &dyn Fn(usize, &[u8]) -> usize)).collect_vec();
+            let writers = places.iter().map(|place| (0..600, place as Place<'_>)).collect_vec();
             let (&present, earlier) = history.split_last().unwrap();
             let found = written(present, &writers);
             assert_eq!(found.partitioner, Placing::Hash(family), "{history:?}");
@@ -67,7 +70,7 @@ fn tells_a_custom_rule_from_ignored_keys_only_by_repeats() {
         assert_eq!(written(count, &[(0..5000, &custom), (0..5000, &custom)]).partitioner, Placing::Custom);
         let turn = std::cell::Cell::new(0);
         let in_turn = |_: usize, _: &[u8]| turn.replace(turn.get() + 1) % count;
-        let writers = vec![(0..101, &in_turn as &dyn Fn(usize, &[u8]) -> usize); 5];
+        let writers = vec![(0..101, &in_turn as Place<'_>); 5];
         assert_eq!(written(count, &writers).partitioner, Placing::RoundRobin);
     }
 }
