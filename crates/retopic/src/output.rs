@@ -92,17 +92,23 @@ impl Output {
 
     /// Refuses, before any work, a format that the command lacks and a file that cannot or must not be written.
     pub(crate) fn prepare(&self, offered: &[Format], inputs: &[&Path]) -> Result<()> {
+        self.prepare_with(None, offered, inputs)
+    }
+
+    /// The same, for a command that also writes the file `out`.
+    pub(crate) fn prepare_with(&self, out: Option<&Path>, offered: &[Format], inputs: &[&Path]) -> Result<()> {
         let mut asked = self.format.iter().chain(self.reports.iter().map(|report| &report.format));
         if let Some(format) = asked.find(|format| !offered.contains(format)) {
             let offered: Vec<_> = offered.iter().map(|format| format.name()).collect();
             let offered = if offered.is_empty() { "none".into() } else { offered.join(", ") };
             return Err(Error::Usage(format!("this command has no format `{}`; it has {offered}", format.name())));
         }
-        let mut paths = self.reports.iter().filter_map(|report| std::path::absolute(&report.path).ok()).duplicates();
+        let outputs = || self.reports.iter().map(|report| report.path.as_path()).chain(out);
+        let mut paths = outputs().filter_map(|path| std::path::absolute(path).ok()).duplicates();
         if let Some(path) = paths.find(|path| path.is_file() || !path.exists()) {
             return Err(Error::Usage(format!("two reports would be written to {}", path.display())));
         }
-        self.reports.iter().try_for_each(|report| require_writable(&report.path, inputs))
+        outputs().try_for_each(|path| require_writable(path, inputs))
     }
 
     /// `layout` is what the `reassignment` format shows.

@@ -35,8 +35,7 @@ impl PlanOnly {
         shared: &Shared,
     ) -> Result<Exit> {
         let inputs = [inputs, self.snapshot.as_deref().as_slice()].concat();
-        shared.output.prepare(output::PLAN_FORMATS, &inputs)?;
-        self.out.iter().try_for_each(|path| output::require_writable(path, &inputs))?;
+        shared.output.prepare_with(self.out.as_deref(), output::PLAN_FORMATS, &inputs)?;
         let plan = match &self.snapshot {
             Some(path) => retopic_engine::plan_offline(&documents::snapshot(input::text(path)?)?, request)?,
             None if self.check => {

@@ -5,6 +5,7 @@
 
 mod attempt;
 mod gate;
+mod guard;
 mod irreversible;
 mod lists;
 pub(crate) mod meter;

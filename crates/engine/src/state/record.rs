@@ -201,3 +201,16 @@ impl Claim {
         (self.moves_replicas && other.moves_replicas) || self.shares_topics(other)
     }
 }
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    /// The file holds one record of each kind as version 1 wrote it. It is never edited, only added to.
+    #[test]
+    fn every_record_of_version_1_opens_whole() {
+        for line in include_str!("../../tests/version-1/journal.jsonl").lines() {
+            assert_eq!(encode(&decode::<Record>(line).unwrap()), line);
+        }
+    }
+}

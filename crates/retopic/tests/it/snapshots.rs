@@ -119,6 +119,7 @@ fn an_output_never_overwrites_an_input() -> Result<()> {
     for flags in ["--out topics.yaml", "--report json=./cluster.json"] {
         assert!(plan(cluster(1).to_string(), WIDEN_ALL, flags)?.exited(2)?.stderr.contains("would be overwritten"));
     }
+    plan(cluster(1).to_string(), WIDEN_ALL, "--out p.json --report markdown=p.json")?.exited(2)?;
     Ok(())
 }
 
