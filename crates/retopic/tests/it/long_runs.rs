@@ -43,7 +43,7 @@ fn a_killed_move_is_shown_resumed_and_rolled_back_from_other_folders() -> Result
     oracle.set_topic_configs("killed", &[(LEADER_LIST, Some("0:1,7:7"))])?;
     let writer = oracle.start_writer(&["killed"])?;
 
-    let run = operator.retopic(&format!("apply - {CRAWL} --lease 3s")).stdin(&*manifest);
+    let run = operator.retopic(&format!("apply - {CRAWL} --lease 6s")).stdin(&*manifest);
     let running = start_moving(&operator, run)?;
     running.signal(Signal::Kill);
     running.wait()?;

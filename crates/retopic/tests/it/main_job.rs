@@ -216,7 +216,7 @@ fn groups_that_reset_to_latest_miss_nothing_on_new_partitions() -> Result<()> {
 
     // The growth lands, and the run dies before it can seed.
     let proxy = operator.cluster.proxy();
-    let run = operator.retopic(&format!("apply - --yes --lease 2s -b {}", proxy.bootstrap())).stdin(manifest);
+    let run = operator.retopic(&format!("apply - --yes --lease 6s -b {}", proxy.bootstrap())).stdin(manifest);
     let signals = run.signals();
     proxy.add_rule(Rule::first(ApiKey::CreatePartitions).before_reply(move || signals.send(Signal::Kill)));
     assert_eq!(run.run()?.code, None);

@@ -109,7 +109,7 @@ impl<'a> Round<'a> {
         let proxy = self.soak.cluster.proxy();
         let mut run = self.apply(true).env("RETOPIC_BOOTSTRAP_SERVER", proxy.bootstrap());
         if matches!(mishap.kind, Kind::Kill | Kind::Suspend | Kind::Interrupt) {
-            run = run.env("RETOPIC_LEASE", "2s");
+            run = run.env("RETOPIC_LEASE", "4s");
         }
         if mishap.kind == Kind::ForeignMove {
             self.start_foreign_move()?;
