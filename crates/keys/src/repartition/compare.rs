@@ -138,7 +138,7 @@ impl Comparer<'_> {
                             .pass_of(Fit::of(&self.order.counts, hash, partition), record.offset)
                             == pass
                     };
-                    if id % modulus != remainder || (side == Side::Source && !is_due()) {
+                    if id % modulus != remainder || keys.len() > KEYS_PER_SLICE || (side == Side::Source && !is_due()) {
                         return Ok(());
                     }
                     if side == Side::Target && target != partition {
@@ -185,7 +185,8 @@ impl Comparer<'_> {
         let target = &self.sides[1].name;
         let differing = tally.differing.first().map(|&(side, partition, offset)| {
             format!(
-                "the records of {} are missing, doubled, changed or out of order, such as that of offset {offset} in {}-{partition}",
+                "the records of {} are missing, doubled, changed or out of order, such as that of offset \
+                 {offset} in {}-{partition}",
                 count(tally.differing_keys, "key"),
                 self.sides[side as usize].name
             )

@@ -113,8 +113,7 @@ impl Job {
         let Self { source, target, shards, .. } = self;
         let each = if *shards > 1 { format!(" --shard I/{shards}` for each shard") } else { "`".into() };
         let (source, partitions, target) = (&source.name, target.partitions, &target.name);
-        format!(
-            "Unless it is running, run `retopic repartition start {source} --to {target} --partitions {partitions}{each}."
-        )
+        let start = format!("retopic repartition start {source} --to {target} --partitions {partitions}");
+        format!("Unless it is running, run `{start}{each}.")
     }
 }

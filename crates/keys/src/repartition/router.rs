@@ -15,7 +15,8 @@ use super::order::{Fit, Order, key_hash, target_of};
 use super::survey::order_unknown;
 use super::{Result, nonzero};
 
-const WAVE_BYTES: usize = 6 << 20;
+/// Several waves are on their way at once, each in up to three copies, so this sets the peak of memory.
+const WAVE_BYTES: usize = 4 << 20;
 /// A slow copy sends smaller waves, so that its checkpoint keeps moving.
 const WAVE_TIME: Duration = Duration::from_secs(1);
 const BATCH_BYTES: usize = 1_000_000;

@@ -47,7 +47,7 @@ impl<'a> Store<'a> {
     }
 
     pub(super) async fn fence(&self, writer: Writer) -> Result<Producer> {
-        let id = format!("retopic.{}.{}", self.session.options.state_topic, self.key(Some(writer)));
+        let id = format!("retopic-{}/{}", self.session.options.state_topic, self.key(Some(writer)));
         let explain = |error: retopic_kafka::Error| {
             let message = format!("cannot begin a transaction: {error}");
             retopic_kafka::Error { message, ..error }

@@ -29,10 +29,10 @@ fn the_documented_rights_are_enough_and_a_missing_one_leaves_nothing_behind() ->
     let login = format!("-b {} {}", CLUSTER.listener_bootstrap("GUEST"), GUEST_LOGIN.replace("guest", "copier"));
     let start = format!("start granted --to granted-v2 --partitions 2 {login}");
     let denied = operator.retopic(&format!("repartition {start} --yes")).run()?.exited(1)?;
-    assert!(denied.stderr.contains("needs Write on transactional id `retopic."), "{denied}");
+    assert!(denied.stderr.contains("needs Write on transactional id `retopic-"), "{denied}");
     assert!(!oracle.topic_names()?.contains(&operator.state_topic));
 
-    oracle.create_acls(&[Acl::allow("User:copier", "WRITE", "TRANSACTIONAL_ID", "retopic.").prefixed()])?;
+    oracle.create_acls(&[Acl::allow("User:copier", "WRITE", "TRANSACTIONAL_ID", "retopic-").prefixed()])?;
     operator.repartition(&start, 0)?;
     operator.repartition(&format!("cutover granted --quiet-for 100ms {login}"), 0)?;
     oracle.require_history("granted-v2", 0..500)?;
