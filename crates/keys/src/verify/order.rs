@@ -123,7 +123,7 @@ mod tests {
 
     /// One key's records, as partition and version, a millisecond apart. Returns split, regressed and across.
     fn judged(records: &[(u32, Option<i64>)]) -> [u64; 3] {
-        let mut spill = Spill::default();
+        let mut spill = Spill::one_of(1);
         for (time, &(partition, version)) in (0..).zip(records) {
             let kind = if version.is_some() { Kind::VERSION } else { Kind::TOMBSTONE };
             let version = version.unwrap_or_default();

@@ -13,7 +13,7 @@ use super::scan::{Checks, Scanner, Tally};
 use super::spill::Spill;
 use crate::extent::{Extent, span};
 
-/// Each holds about 35 MiB.
+/// Each holds a fetched reply and an expanded batch.
 const MAX_SCANNERS: usize = 4;
 const PROGRESS_PACE: Duration = Duration::from_secs(1);
 
@@ -25,7 +25,7 @@ pub(super) struct Pool {
 impl Pool {
     pub(super) fn new(checks: &Arc<Checks>) -> Self {
         let size = std::thread::available_parallelism().map_or(1, NonZeroUsize::get).min(MAX_SCANNERS);
-        Self { idle: (0..size).map(|_| Scanner::new(checks.clone())).collect(), busy: JoinSet::new() }
+        Self { idle: (0..size).map(|_| Scanner::one_of(size, checks.clone())).collect(), busy: JoinSet::new() }
     }
 
     pub(super) async fn feed(&mut self, chunk: Chunk) -> Result<()> {

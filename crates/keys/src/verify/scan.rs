@@ -14,8 +14,8 @@ use super::version::VersionField;
 use crate::extent;
 use crate::hash::{fingerprint, hash, usable_key};
 
-/// Fits a table of 9 MiB. Past it the table starts afresh, and some keys are noted again.
-const MAX_NOTED: usize = 900_000;
+/// Of all scanners together: 18 MiB. Past its share a table starts afresh, and some keys are noted again.
+const MAX_NOTED: usize = 1_800_000;
 
 pub(super) struct Checks {
     pub partitions: usize,
@@ -61,17 +61,25 @@ pub(super) struct Scanner {
     pub spill: Spill,
     /// Pairs of key and partition. A record without a version adds nothing to one of these.
     noted: HashSet<u64, foldhash::fast::RandomState>,
+    max_noted: usize,
     scratch: Vec<u8>,
 }
 
 impl Scanner {
-    pub(super) fn new(checks: Arc<Checks>) -> Self {
+    pub(super) fn one_of(scanners: usize, checks: Arc<Checks>) -> Self {
         let tallies = vec![Tally::default(); checks.partitions];
-        Self { checks, tallies, spill: Spill::default(), noted: HashSet::default(), scratch: Vec::new() }
+        Self {
+            checks,
+            tallies,
+            spill: Spill::one_of(scanners),
+            noted: HashSet::default(),
+            max_noted: MAX_NOTED / scanners,
+            scratch: Vec::new(),
+        }
     }
 
     pub(super) fn scan(&mut self, chunk: &Chunk) -> Result<()> {
-        let Self { checks, tallies, spill, noted, scratch } = self;
+        let Self { checks, tallies, spill, noted, max_noted, scratch } = self;
         let partition = extent::index(chunk.partition.partition);
         let tally = &mut tallies[partition];
         chunk.for_each_record(scratch, |record| {
@@ -79,7 +87,7 @@ impl Scanner {
             let Some(key) = usable_key(&record).map(fingerprint) else { return Ok(()) };
             let (kind, version) = checks.version(&record, tally);
             if kind == Kind::NO_VERSION {
-                if noted.len() == MAX_NOTED {
+                if noted.len() == *max_noted {
                     noted.clear();
                 }
                 if !noted.insert(key.wrapping_add(partition as u64)) {

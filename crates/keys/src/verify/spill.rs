@@ -6,8 +6,8 @@ use std::ops::Range;
 
 use itertools::{Either, Itertools};
 
-/// 20 MiB.
-const RUN_ROWS: usize = 1 << 19;
+/// Of all spills together: 40 MiB.
+const RUN_ROWS: usize = 1 << 20;
 /// The read buffers of all runs together: 40 MiB.
 const MERGE_ROWS: usize = 1 << 20;
 
@@ -49,13 +49,11 @@ pub(super) struct Spill {
     runs: Vec<Range<usize>>,
 }
 
-impl Default for Spill {
-    fn default() -> Self {
-        Self { run_rows: RUN_ROWS, rows: Vec::new(), file: None, runs: Vec::new() }
-    }
-}
-
 impl Spill {
+    pub(super) fn one_of(spills: usize) -> Self {
+        Self { run_rows: RUN_ROWS / spills, rows: Vec::new(), file: None, runs: Vec::new() }
+    }
+
     #[inline]
     pub(super) fn push(&mut self, sighting: Sighting) -> io::Result<()> {
         if self.rows.len() == self.run_rows {
@@ -113,7 +111,7 @@ mod tests {
     #[test]
     fn runs_on_disk_come_back_in_order() {
         let sighting = |offset: i64| Sighting { key: (offset * 7919 % 101) as u64, offset, ..Sighting::default() };
-        let mut spills = [7, 5000, 100_000].map(|run_rows| Spill { run_rows, ..Spill::default() });
+        let mut spills = [7, 5000, 100_000].map(|run_rows| Spill { run_rows, ..Spill::one_of(3) });
         (0..20_000).for_each(|offset| spills[offset as usize % 3].push(sighting(offset)).unwrap());
         let mut merged = Vec::new();
         merge(spills.into(), |sighting| merged.push(sighting)).unwrap();
