@@ -115,6 +115,8 @@ struct Locked {
     succeeds: BTreeSet<RunId>,
     /// Whether the claim covers what other runs left open.
     adopts: bool,
+    /// When the snapshot was begun.
+    read_at: Instant,
 }
 
 impl Run<'_> {
@@ -173,7 +175,7 @@ impl Run<'_> {
             return Ok(Ready {
                 plan,
                 snapshot,
-                locked: Some(Box::new(Locked { journal, log, state, succeeds, adopts: claim.moves_replicas })),
+                locked: Some(Box::new(Locked { journal, log, state, succeeds, adopts: claim.moves_replicas, read_at })),
             });
         }
     }
@@ -210,7 +212,7 @@ impl Run<'_> {
     }
 
     async fn execute(&self, plan: &Plan, snapshot: Snapshot, locked: Locked) -> Result<Executed> {
-        let Locked { mut journal, log, state, mut succeeds, adopts } = locked;
+        let Locked { mut journal, log, state, mut succeeds, adopts, read_at } = locked;
         let (id, options) = (&self.info.id, self.options);
 
         let is_changed = |name: &TopicName| {
@@ -255,7 +257,7 @@ impl Run<'_> {
         let executor = Executor::new(
             self.client,
             plan,
-            snapshot,
+            (snapshot, read_at),
             &self.request.options,
             &options.pace,
             &options.events,

@@ -94,7 +94,7 @@ impl<'a> Executor<'a> {
     pub(crate) fn new(
         client: &'a Client,
         plan: &'a Plan,
-        snapshot: Snapshot,
+        (snapshot, read_at): (Snapshot, Instant),
         options: &'a Options,
         pace: &'a Pace,
         events: &'a Events,
@@ -104,7 +104,7 @@ impl<'a> Executor<'a> {
             gate: Gate::new(&snapshot, &plan.drain),
             meter: Meter::new(plan),
             rates: Rates::new(journal.open()),
-            view: View::new(snapshot),
+            view: View::new(snapshot, read_at),
             topics: plan.changes().map(TopicRun::new).collect(),
             lists: ThrottledReplicas::default(),
             min_isr: TemporaryMinIsr::default(),

@@ -5,7 +5,7 @@ use std::time::{Duration, Instant};
 
 use futures::future::OptionFuture;
 use retopic_kafka::{Client, ErrorKind, Metadata, RunningMove};
-use retopic_model::{Acl, Missing, Snapshot, TopicName};
+use retopic_model::{Acl, Missing, Reassignment, Snapshot, TopicName, TopicPartition};
 
 use crate::Result;
 use crate::observe::{self, ConfigKeys};
@@ -28,18 +28,32 @@ pub(super) struct View {
     pub partitions_polled: u32,
     /// When every topic was last read.
     pub swept_at: Instant,
+    /// Still the reading that the plan was made from, with nothing sent since.
+    is_unused: bool,
 }
 
 impl View {
-    pub(super) fn new(snapshot: Snapshot) -> Self {
+    pub(super) fn new(snapshot: Snapshot, read_at: Instant) -> Self {
+        let partitions =
+            snapshot.topics.iter().flat_map(|topic| topic.partitions.iter().map(move |each| (&topic.name, each)));
+        let running = partitions.filter_map(|(name, partition)| {
+            let Reassignment { adding, removing } = partition.reassignment.as_deref()?.clone();
+            Some(RunningMove {
+                at: TopicPartition::new(name, partition.id),
+                replicas: partition.replicas.clone(),
+                adding,
+                removing,
+            })
+        });
         Self {
+            running: running.collect(),
+            acls: snapshot.access.iter().flat_map(|access| access.acls.clone()).collect(),
             snapshot,
-            running: Vec::new(),
-            acls: HashSet::new(),
             denied: BTreeMap::new(),
             acls_denied: None,
             partitions_polled: 0,
-            swept_at: Instant::now(),
+            swept_at: read_at,
+            is_unused: true,
         }
     }
 
@@ -50,6 +64,9 @@ impl View {
 
     /// With `sweep`, reads the topics outside the focus too.
     pub(super) async fn refresh(&mut self, client: &Client, focus: &Focus, sweep: bool) -> Result<()> {
+        if std::mem::take(&mut self.is_unused) && !sweep {
+            return Ok(());
+        }
         let names: Vec<_> = focus.topics.iter().cloned().collect();
         let can_list = self.snapshot.gap(&Missing::Reassignments).is_none();
         // A list of all topics leaves out those that are denied, so only an answer by name proves one gone.
