@@ -16,7 +16,8 @@ use super::{Error, Result, Session, partition_of};
 use crate::extent;
 
 const PROGRESS_EVERY: Duration = Duration::from_millis(500);
-const SMALLEST_BUFFER: usize = 64 << 10;
+const SMALLEST_BUFFER: u64 = 64 << 10;
+const LARGEST_BUFFER: u64 = 16 << 20;
 
 #[derive(Clone, Copy)]
 pub(super) struct Reading<'a> {
@@ -51,10 +52,8 @@ impl Reading<'_> {
             wanted.push(ReadRange { partition, from: range.start, until: Until::Offset(range.end) });
         }
         // Reading ahead must not outrun the throttle by more than a second.
-        let mut limits = ReadLimits::default();
-        if let Some(Rate(rate)) = self.rate {
-            limits.buffer_bytes = rate.clamp(SMALLEST_BUFFER as u64, limits.buffer_bytes as u64) as usize;
-        }
+        let buffer = self.rate.map_or(LARGEST_BUFFER, |Rate(rate)| rate.clamp(SMALLEST_BUFFER, LARGEST_BUFFER));
+        let limits = ReadLimits { buffer_bytes: buffer as usize, ..ReadLimits::default() };
         let reader = session.client.read_committed(&wanted, limits).await?;
         let (Self { activity, rate, .. }, now) = (self, Instant::now());
         Ok(Feed { session, reader, activity, rate, started: now, told: now, bytes: Size(0), offsets_read: 0, offsets })
