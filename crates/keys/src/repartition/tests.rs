@@ -83,13 +83,20 @@ fn hash_of(key: u32) -> u32 {
 
 #[test]
 fn earlier_counts_are_found_and_their_keys_joined_in_order() {
-    let histories: [&[usize]; 8] = [&[6], &[4, 6], &[4, 8], &[1, 5], &[3, 6, 12], &[4, 6, 8], &[2, 4, 6], &[12, 13]];
+    let histories: [&[usize]; 8] = [&[6], &[4, 6], &[4, 8], &[1, 5], &[3, 6, 12], &[4, 6, 8], &[2, 4, 8], &[12, 13]];
     for (seed, counts) in (0..).zip(histories) {
         let log = Log::written(&counts.iter().map(|&count| (count, 2000)).collect::<Vec<_>>(), 600, seed);
         let earlier: Vec<_> = counts[..counts.len() - 1].iter().map(|&count| count as u32).collect();
         assert_eq!(log.inferred(), Some(earlier), "{counts:?}");
         assert!(log.is_whole_and_in_order(&log.copied(counts).unwrap()), "{counts:?}");
     }
+}
+
+/// Whatever 4 partitions put in partition 0, 2 would have put there too, so nothing in it marks the middle generation.
+#[test]
+fn a_key_that_returns_to_an_unmarked_partition_has_no_known_order() {
+    let log = Log::written(&[(2, 2000), (4, 2000), (6, 2000)], 600, 0);
+    assert_eq!((log.inferred(), log.copied(&[2, 4, 6])), (Some(vec![2, 4]), Err(Doubt::WhichVisit)));
 }
 
 #[test]
