@@ -13,8 +13,8 @@ mod subject;
 mod verify;
 
 pub use detect::detect;
-pub use sample::DEFAULT_SAMPLE;
 pub use impact::{ImpactOptions, impact, impact_of_keys};
 pub use label::KeyText;
+pub use sample::DEFAULT_SAMPLE;
 pub use subject::Subject;
 pub use verify::{VerifyOptions, VersionField, verify};

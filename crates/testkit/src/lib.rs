@@ -46,12 +46,10 @@ mod wait;
 pub use anyhow::Result;
 pub use cluster::{Cluster, ClusterBuilder, KafkaVersion, Listener, SecurityProtocol, Tool};
 pub use java::Jit;
-pub use oracle::{Ending, KeyScan, Orders};
 pub use oracle::{
-    Acl, Broker, Configs, Consumer, NewTopic, Oracle, Partition, Reassignment, Records, ReplicaSize, Topic, WriteAudit,
-    Writer,
+    Acl, Broker, Configs, Consumer, Ending, HistoryAudit, JavaCopy, KeyScan, NewTopic, Oracle, Orders, Partition,
+    Reassignment, Records, ReplicaSize, Topic, WriteAudit, Writer,
 };
-pub use oracle::{HistoryAudit, JavaCopy};
 pub use ports::Ports;
 pub use proxy::{ApiKey, Fault, Fired, Proxy, Request, Rule, Traffic};
 pub use run::{Outcome, Run, Running, Signal, Signals};

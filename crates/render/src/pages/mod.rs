@@ -2,13 +2,13 @@
 
 pub(crate) mod findings;
 mod health;
+mod impact;
 mod lint;
 mod plan;
+mod records;
 mod repartition;
 mod report;
 mod size;
 mod snapshot;
 mod status;
-mod impact;
-mod records;
 mod verify;

@@ -16,9 +16,6 @@ pub(crate) struct Args {
 impl Args {
     pub(super) fn run(self, shared: &Shared) -> Result<Exit> {
         shared.output.prepare(&[], &[])?;
-        print_manifest(
-            &retopic_manifest::import(&self.files).map_err(Error::Input)?,
-            shared,
-        )
+        print_manifest(&retopic_manifest::import(&self.files).map_err(Error::Input)?, shared)
     }
 }
