@@ -16,16 +16,32 @@ pub(super) fn fence(snapshot: &Snapshot, source: &TopicName) -> Result<Option<Ac
     if access.open_without_acls && !access.acls.iter().any(|acl| acl.covers(ResourceType::Topic, source)) {
         return Err(unfenced("it has no ACL, and its first one may lock out its consumers too"));
     }
-    let everyone = Acl::allow("User:*", Operation::Write, ResourceType::Topic, source);
-    Ok(Some(Acl { permission: Permission::Deny, ..everyone }).filter(|fence| !access.acls.contains(fence)))
+    Ok(Some(deny_writes(source)).filter(|fence| !access.acls.contains(fence)))
 }
 
-/// What gives everybody the same rights on the target as on the source.
-pub(super) fn for_target(acls: &[Acl], source: &TopicName, target: &TopicName, fence: Option<&Acl>) -> Vec<Acl> {
+fn deny_writes(topic: &TopicName) -> Acl {
+    Acl { permission: Permission::Deny, ..Acl::allow("User:*", Operation::Write, ResourceType::Topic, topic) }
+}
+
+/// What gives everybody the same rights on the target as on the source. A fence stays behind, whoever set it.
+pub(super) fn for_target(acls: &[Acl], source: &TopicName, target: &TopicName) -> Vec<Acl> {
+    let fence = deny_writes(source);
     let only_on_source = acls.iter().filter(|&acl| {
-        acl.covers(ResourceType::Topic, source) && !acl.covers(ResourceType::Topic, target) && Some(acl) != fence
+        acl.covers(ResourceType::Topic, source) && !acl.covers(ResourceType::Topic, target) && *acl != fence
     });
     let moved =
         only_on_source.map(|acl| Acl { resource: target.to_string(), pattern: PatternType::Literal, ..acl.clone() });
     moved.filter(|acl| !acls.contains(acl)).sorted().dedup().collect()
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_fence_that_somebody_else_set_does_not_close_the_target() {
+        let writes = |topic| Acl::allow("User:app", Operation::Write, ResourceType::Topic, topic);
+        let (source, target) = ("old".into(), "new".into());
+        assert_eq!(for_target(&[writes("old"), deny_writes(&source)], &source, &target), [writes("new")]);
+    }
 }

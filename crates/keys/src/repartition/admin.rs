@@ -107,7 +107,7 @@ pub(super) async fn change(
 /// A plan that nothing blocks.
 pub(super) async fn plan(session: &Session, request: &Request) -> Result<Plan> {
     let mut plan =
-        retopic_engine::plan(&session.client, request, &session.run.state).await.map_err(|error| match error {
+        retopic_engine::check(&session.client, request, &session.run.state).await.map_err(|error| match error {
             retopic_engine::Error::Input(findings) => {
                 retopic_engine::Error::Input(findings.iter().map(unplaced).collect())
             }

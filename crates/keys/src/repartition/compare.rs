@@ -6,9 +6,9 @@ use std::ops::Range;
 
 use retopic_engine::observe::Details;
 use retopic_kafka::{ErrorKind, OffsetKind};
-use retopic_model::codes::repartition::{COPY_DIFFERS, RECORDS_GONE};
+use retopic_model::codes::repartition::{COPY_DIFFERS, COPY_UNFINISHED, RECORDS_GONE};
 use retopic_model::config::CLEANUP_POLICY;
-use retopic_model::{Comparison, Finding, Partitioner, Rate, TopicName, TopicSide, count};
+use retopic_model::{Comparison, Finding, Partitioner, Rate, Severity, TopicName, TopicSide, count};
 use xxhash_rust::xxh3::xxh3_64;
 
 use super::feed::{Reading, for_each_record, index_of};
@@ -96,10 +96,25 @@ pub async fn compare(session: &Session, target: &TopicName, named: Option<Partit
     let is_trimmed = comparer.ranges.iter().flatten().any(|range| range.start > 0);
     if !findings.is_empty()
         && (is_compacted || is_trimmed)
-        && job.is_none_or(|job| job.seam.is_some() || !job.is_open())
+        && job.as_ref().is_none_or(|job| job.seam.is_some() || !job.is_open())
     {
         let message = "retention or compaction may have removed other records from one topic than from the other";
         findings.push(Finding::warning(RECORDS_GONE, message).next("A comparison is exact only before the cutover."));
+    }
+    if let Some(job) = &job {
+        let compared_to: Vec<_> = comparer.ranges[0].iter().map(|range| range.end).collect();
+        findings.extend(topics::late_writes(session, job, &compared_to).await?.map(|late| match job.seam {
+            Some(_) => late,
+            None => {
+                let severity = if job.is_open() { Severity::Warning } else { Severity::Error };
+                Finding::new(
+                    severity,
+                    COPY_UNFINISHED,
+                    "the source has later records, which are not copied and were not compared",
+                )
+            }
+        }));
+        findings.extend(job.doubt());
     }
     let (Comparer { sides: [source, target], .. }, [source_records, target_records]) = (comparer, tally.records);
     Ok(Comparison { source, target, partitioner, source_records, target_records, keys: tally.keys, findings })

@@ -75,6 +75,14 @@ async fn finish(
     let details = Details { acls: true, ..Details::default() };
     let snapshot = admin::observe(session, &[&job.source.name, &job.target.name], details).await?;
     let source = admin::require_topic(&snapshot, &job.source.name)?;
+    // With no authorizer there is nothing to carry over. ACLs that we may not read would be left behind for good.
+    if snapshot.access.is_none()
+        && job.is_open()
+        && let Err(error) = session.client.acls().await
+        && error.kind == ErrorKind::Denied
+    {
+        return Err(error.into());
+    }
     let fence = acls::fence(&snapshot, &source.name);
 
     if job.seam.is_none() {
@@ -85,23 +93,24 @@ async fn finish(
         admin::change(session, &snapshot, source, [job.fence.clone().map(|acl| Step::Grant { acls: vec![acl] })])
             .await?;
         let seam;
-        (seam, producer) = session.stoppable(copy_last(session, store, &job, producer, ends)).await?;
+        (seam, producer) = session
+            .stoppable(copy_last(session, store, &job, producer, ends))
+            .await
+            .inspect_err(|_| tell_of_fence(session, &job))?;
         (job.seam, job.phase) = (Some(seam), RepartitionPhase::Sealed);
         store.commit_job(&mut producer, &job).await?;
     }
     if job.phase == RepartitionPhase::Sealed {
         let target = admin::require_topic(&snapshot, &job.target.name)?;
         let present = snapshot.access.as_ref().map_or(&[][..], |access| &access.acls);
-        let acls = acls::for_target(present, &source.name, &target.name, job.fence.as_ref());
+        let acls = acls::for_target(present, &source.name, &target.name);
         let config = admin::set_config(pins::to_release(&target.config, &job.target_pins));
         admin::change(session, &snapshot, target, [config, (!acls.is_empty()).then_some(Step::Grant { acls })]).await?;
         session.note(format!("`{}` is complete: producers can write to it now", target.name));
     }
 
     let mut report = status::report(session, store, &job).await?;
-    if !report.findings.iter().any(|finding| finding.is_error()) {
-        groups::move_all(session, store, &mut producer, &mut job, wanted, confirm, &mut report).await?;
-    }
+    groups::move_all(session, store, &mut producer, &mut job, wanted, confirm, &mut report).await?;
     if job.phase == RepartitionPhase::Sealed {
         let config = admin::set_config(pins::to_release(&source.config, &job.source_pins));
         admin::change(session, &snapshot, source, [config]).await?;
@@ -113,6 +122,13 @@ async fn finish(
     report.copy.iter_mut().for_each(|copy| copy.phase = job.phase);
     report.next_steps = switch_over(&job, &report);
     Ok(report)
+}
+
+fn tell_of_fence(session: &Session, job: &Job) {
+    if job.fence.is_some() {
+        let source = &job.source.name;
+        session.note(format!("an ACL now denies writes to `{source}`; it stays until `retopic repartition abort {source}`, so keep producers stopped"));
+    }
 }
 
 async fn copy_last(

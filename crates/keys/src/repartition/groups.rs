@@ -5,8 +5,8 @@ use std::ops::Range;
 use std::time::{Duration, Instant};
 
 use retopic_kafka::{ErrorKind, OffsetKind, Outcome, Producer};
-use retopic_model::codes::repartition::{GROUP_NOT_MOVED, GROUP_REPLAYS};
-use retopic_model::{Finding, Group, GroupKind, GroupMove, Rate, RepartitionReport, TopicSide, count};
+use retopic_model::codes::repartition::{GROUP_NOT_MOVED, GROUP_REPLAYS, RECORDS_GONE};
+use retopic_model::{Finding, Group, GroupKind, GroupMove, Rate, RepartitionReport, Severity, TopicSide, count};
 
 use super::cutover::Cutover;
 use super::feed::{Reading, for_each_record, index_of};
@@ -59,7 +59,32 @@ pub(super) async fn move_all(
             report.findings.extend((!was_moved).then(|| finding.next("Check that it has missed nothing.")));
             continue;
         }
-        let mut moved = session.stoppable(translate(session, job, &seam, group, rate)).await?;
+        let starts = session.offsets(&job.source, OffsetKind::Earliest).await?;
+        if has_lost_unread(group, job, &starts, &seam)? {
+            let (severity, then) = if was_moved {
+                (Severity::Warning, "it keeps the offsets that it got earlier")
+            } else {
+                (Severity::Error, "it got no offsets")
+            };
+            let finding = Finding::new(
+                severity,
+                RECORDS_GONE,
+                format!("the source has dropped records that it never read, so {then}"),
+            );
+            report.findings.push(
+                finding.about(group.id.as_str()).next("Where it has none, start it at the target's earliest offsets."),
+            );
+            continue;
+        }
+        let (mut moved, missing) = session.stoppable(translate(session, job, &seam, group, &starts, rate)).await?;
+        if missing > 0 {
+            let message = format!("the target's retention or compaction has removed {missing} of its unread records");
+            report.findings.push(
+                Finding::warning(RECORDS_GONE, message)
+                    .about(group.id.as_str())
+                    .next(format!("Let it drain the source. {again}")),
+            );
+        }
         // What we gave it earlier skipped nothing, and neither does what it has read of the target since.
         if was_moved {
             moved
@@ -117,6 +142,13 @@ pub(super) fn unread(group: &Group, topic: &TopicSide, starts: &[i64], ends: &[i
     partitions.map(|(commit, &start, &end)| commit.unwrap_or(start).max(start)..end).enumerate().collect()
 }
 
+/// Whether retention has removed from the source copied records that the group has not read.
+fn has_lost_unread(group: &Group, job: &Job, starts: &[i64], seam: &Seam) -> Result<bool> {
+    let copied_from: Vec<_> = job.require_order()?.partitions.iter().map(|extent| extent.offsets.start).collect();
+    let unread = unread(group, &job.source, &copied_from, &seam.source);
+    Ok(unread.into_iter().any(|(index, range)| !range.is_empty() && range.start < starts[index]))
+}
+
 /// By partition.
 fn commits(group: &Group, topic: &TopicSide) -> Vec<Option<i64>> {
     let mut commits = vec![None; topic.partitions];
@@ -129,12 +161,19 @@ fn commits(group: &Group, topic: &TopicSide) -> Vec<Option<i64>> {
 }
 
 /// Finds the unread records in the target by their fingerprints. A twin of one can only make the group start earlier.
-async fn translate(session: &Session, job: &Job, seam: &Seam, group: &Group, rate: Option<Rate>) -> Result<GroupMove> {
-    let starts = session.offsets(&job.source, OffsetKind::Earliest).await?;
+/// Also returns how many were not there.
+async fn translate(
+    session: &Session,
+    job: &Job,
+    seam: &Seam,
+    group: &Group,
+    starts: &[i64],
+    rate: Option<Rate>,
+) -> Result<(GroupMove, u64)> {
     let reading = Reading { activity: "placing a group", topic: &job.source.name, rate };
-    let mut feed = reading.open(session, unread(group, &job.source, &starts, &seam.source)).await?;
+    let mut feed = reading.open(session, unread(group, &job.source, starts, &seam.source)).await?;
     let (mut oldest_ms, mut fingerprints) = (vec![None; job.target.partitions], HashSet::new());
-    let (mut unread, mut scratch) = (0, Vec::new());
+    let (mut unread, mut scratch) = (0u64, Vec::new());
     while let Some(chunk) = feed.next().await? {
         for_each_record(&chunk, &mut scratch, |record| {
             let target =
@@ -168,7 +207,11 @@ async fn translate(session: &Session, job: &Job, seam: &Seam, group: &Group, rat
             Ok(())
         })?;
     }
-    Ok(GroupMove { group: group.id.clone(), unread, replay: to_read.saturating_sub(unread), offsets, committed: false })
+    let replay = to_read.saturating_sub(unread);
+    Ok((
+        GroupMove { group: group.id.clone(), unread, replay, offsets, committed: false },
+        unread.saturating_sub(to_read),
+    ))
 }
 
 /// Commits, and reads the result back.

@@ -31,11 +31,17 @@ pub async fn grow_in_place(session: &Session, wanted: &InPlace, confirm: Confirm
         )));
     }
     let mut report = RepartitionReport { grown_to: Some(wanted.partitions), ..RepartitionReport::new(name) };
+    let growth = admin::growth(session, wanted.partitions);
+    let plan = admin::plan(session, &growth).await?;
     if wanted.partitions == topic.partitions {
+        // A run that died after the growth has left the groups' offsets in the journal.
+        if plan.changes().any(|topic| topic.seeding().is_some()) {
+            confirm(Question::Grow(&plan))?;
+            admin::apply(session, &growth).await?;
+        }
         return Ok(report);
     }
-    let growth = admin::growth(session, wanted.partitions);
-    confirm(Question::Grow(&admin::plan(session, &growth).await?))?;
+    confirm(Question::Grow(&plan))?;
     let ends = session.stoppable(topics::require_quiet(session, &topic, wanted.quiet_for)).await?;
     tokio::select! {
         drained = wait_until_drained(session, &topic, &ends, wanted) => drained?,

@@ -3,7 +3,7 @@
 use std::collections::{BTreeMap, BTreeSet};
 use std::num::NonZeroU32;
 
-use retopic_model::codes::repartition::COPY_UNFINISHED;
+use retopic_model::codes::repartition::{COPY_UNFINISHED, ORDER_UNKNOWN};
 use retopic_model::{Acl, Finding, GroupId, Partitioner, RepartitionPhase, TopicId, TopicName, TopicSide};
 use serde::{Deserialize, Serialize};
 
@@ -98,6 +98,12 @@ impl Job {
         };
         let message = format!("`retopic repartition {command} {source}` has begun; if it has died, run it again");
         Err(retopic_engine::Error::Locked(message).into())
+    }
+
+    /// So that an order that was accepted never passes for one that was proved.
+    pub(super) fn doubt(&self) -> Option<Finding> {
+        let message = "with `--accept order-unknown`, a key's order is promised only within each source partition";
+        self.accepts_unknown_order.then(|| Finding::warning(ORDER_UNKNOWN, message).on(&self.source.name))
     }
 
     pub(super) fn require_order(&self) -> Result<&Order> {

@@ -61,8 +61,10 @@ fn pins<'a>(source: &Topic, wanted: impl IntoIterator<Item = (&'a str, &'a str)>
     wanted.into_iter().map(|(key, during)| (key.to_owned(), pin(key, during))).collect()
 }
 
-/// The source's overrides, under the pins.
-pub(super) fn target_config(source: &Overrides, pins: &Pins) -> BTreeMap<String, String> {
+/// The source's own overrides, under the target's pins. A resumed run finds the source pinned already.
+pub(super) fn target_config(source: &Overrides, source_pins: &Pins, pins: &Pins) -> BTreeMap<String, String> {
+    let mut source = source.clone();
+    source.extend(source_pins.iter().map(|(key, pin)| (key.clone(), pin.after.clone())));
     let inherited = source.iter().filter(|(key, _)| !config::is_throttle(key));
     let inherited = inherited.filter_map(|(key, value)| Some((key.clone(), value.clone()?)));
     inherited.chain(pins.iter().map(|(key, pin)| (key.clone(), pin.during.clone()))).collect()
@@ -78,6 +80,12 @@ pub(super) fn to_pin(present: &Overrides, pins: &Pins) -> Vec<ConfigChange> {
 pub(super) fn require_held(job: &Job, source: &Overrides, target: &Overrides) -> Result<()> {
     let is_retention = |key: &str| [RETENTION_MS, RETENTION_BYTES].contains(&key);
     let on_source = to_pin(source, &job.source_pins).into_iter().filter(|change| !is_retention(&change.key));
+    // The target's policy after the cutover is the one that the source had.
+    let had = job.target_pins.get(CLEANUP_POLICY).and_then(|pin| pin.after.clone());
+    let compacts = |policy: &Option<String>| policy.as_ref().is_some_and(|policy| policy.contains("compact"));
+    let newly_compacted = Some(change(source, CLEANUP_POLICY, had.or(Some("delete".into()))))
+        .filter(|back| compacts(&back.from) && !compacts(&back.to));
+    let on_source = on_source.chain(newly_compacted);
     let on_target = to_pin(target, &job.target_pins).into_iter().map(|change| (&job.target.name, change));
     let Some((topic, ConfigChange { key, to, .. })) =
         on_source.map(|it| (&job.source.name, it)).chain(on_target).next()
@@ -105,4 +113,22 @@ fn holds(present: &Overrides, key: &str, pin: &Pin) -> bool {
 
 fn change(present: &Overrides, key: &str, to: Option<String>) -> ConfigChange {
     ConfigChange { key: key.into(), from: present.get(key).cloned().flatten(), to }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn the_target_inherits_the_sources_own_configs_and_never_its_pins() {
+        let mut source = Topic::new("orders".into(), Vec::new());
+        source.config = [(CLEANUP_POLICY, "compact"), ("delete.retention.ms", "5")]
+            .map(|(key, value)| (key.into(), Some(value.into())))
+            .into();
+        let source_pins = for_source(&Snapshot::new("test".into(), Vec::new(), Vec::new()), &source);
+        let fresh = target_config(&source.config, &source_pins, &Pins::new());
+        source.config.extend(to_pin(&source.config, &source_pins).into_iter().map(|change| (change.key, change.to)));
+        assert_eq!(target_config(&source.config, &source_pins, &Pins::new()), fresh);
+        assert_eq!((fresh.len(), fresh["delete.retention.ms"].as_str()), (2, "5"));
+    }
 }

@@ -47,7 +47,8 @@ pub(super) async fn preview(session: &Session, wanted: &Start) -> Result<Preview
 
     let (source_pins, target_pins) =
         (pins::for_source(&snapshot, source), pins::for_target(&snapshot, source, target.partitions));
-    let (shape, config) = ((target.partitions, source.factors().1), pins::target_config(&source.config, &target_pins));
+    let (shape, config) =
+        ((target.partitions, source.factors().1), pins::target_config(&source.config, &source_pins, &target_pins));
     let creation = admin::plan(session, &admin::creation(session, &target.name, shape, config)).await?;
     let assignment = creation.changes().flat_map(|topic| &topic.steps).find_map(|step| match step {
         Step::Create { assignment, .. } => Some(assignment.iter().cloned()),

@@ -1,6 +1,7 @@
 //! `repartition start`: begins a copy, or goes on with one.
 
 use std::str::FromStr;
+use std::time::Duration;
 
 use retopic_engine::hold;
 use retopic_engine::observe::Details;
@@ -161,6 +162,23 @@ async fn prepare(session: &Session, store: &mut Store<'_>, new: Option<&Job>, wa
     Ok(job)
 }
 
+/// Commits the job now and then during `work`, since the other shards give up after a long silence.
+async fn showing_life<T>(
+    store: &Store<'_>,
+    producer: &mut Producer,
+    job: &Job,
+    work: impl Future<Output = Result<T>>,
+) -> Result<T> {
+    const EVERY: Duration = Duration::from_secs(60);
+    let mut work = std::pin::pin!(work);
+    loop {
+        match tokio::time::timeout(EVERY, &mut work).await {
+            Ok(result) => return result,
+            Err(_) => store.commit_job(producer, job).await?,
+        }
+    }
+}
+
 async fn scan_and_create(session: &Session, store: &Store<'_>, producer: &mut Producer, job: &mut Job) -> Result<()> {
     topics::require_same(session, &job.source, job.source_id.as_ref()).await?;
     let snapshot = admin::observe(session, &[&job.source.name], Details::default()).await?;
@@ -173,7 +191,7 @@ async fn scan_and_create(session: &Session, store: &Store<'_>, producer: &mut Pr
 
     let (partitioner, rate) = (job.partitioner, session.rate(source, &[]));
     let survey = Survey { session, source: &job.source, partitioner, grown_from: &job.grown_from, rate };
-    let order = match session.stoppable(survey.run()).await {
+    let order = match showing_life(store, producer, job, session.stoppable(survey.run())).await {
         // The operator's next attempt will have other flags, and nothing worth keeping has been done.
         Err(Error::Stopped(finding)) if finding.code == ORDER_UNKNOWN => {
             abort::undo(session, store, producer, job).await?;
@@ -188,15 +206,21 @@ async fn scan_and_create(session: &Session, store: &Store<'_>, producer: &mut Pr
         ));
     }
 
-    // An empty topic of the right shape is ours, from an attempt that died before it could say so.
-    if let Some(found) = topics::describe(session, &job.target.name).await? {
-        let found = topics::side_of(&found);
-        if found != job.target || session.offsets(&found, OffsetKind::Latest).await?.iter().any(|&end| end > 0) {
+    // An empty topic of the right shape and with our pins is ours, from an attempt that died before it could say so.
+    if let Some(found) = admin::observe(session, &[&job.target.name], Details::default()).await?.topic(&job.target.name)
+    {
+        let (is_pinned, found) = (pins::to_pin(&found.config, &job.target_pins).is_empty(), topics::side_of(found));
+        if !is_pinned
+            || found != job.target
+            || session.offsets(&found, OffsetKind::Latest).await?.iter().any(|&end| end > 0)
+        {
             return Err(target_exists(&found.name).into());
         }
     }
-    let (shape, config) =
-        ((job.target.partitions, source.factors().1), pins::target_config(&source.config, &job.target_pins));
+    let (shape, config) = (
+        (job.target.partitions, source.factors().1),
+        pins::target_config(&source.config, &job.source_pins, &job.target_pins),
+    );
     admin::apply(session, &admin::creation(session, &job.target.name, shape, config)).await?;
     job.target_id = topics::require_same(session, &job.target, None).await?.id;
     (job.order, job.phase) = (Some(order), RepartitionPhase::Copying);

@@ -43,6 +43,7 @@ pub(super) async fn report(session: &Session, store: &Store<'_>, job: &Job) -> R
             Some(_) => ShardStage::Copying,
         },
     };
+    report.findings.extend(job.doubt());
     report.next_steps = next_steps(job, tail.is_some());
     report.copy = Some(CopyStatus {
         phase: job.phase,

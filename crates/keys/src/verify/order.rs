@@ -89,7 +89,12 @@ impl History {
     /// Only timestamps order records across partitions, and equal ones prove nothing.
     fn regression_across(&mut self) -> Option<(Sighting, Sighting)> {
         self.events.sort_unstable_by_key(|event| (event.timestamp_ms, event.kind, event.version));
-        let pairs = self.events.iter().copied().tuple_windows();
+        let deletions: Vec<_> =
+            self.events.iter().filter(|event| event.kind == Kind::TOMBSTONE).map(|event| event.timestamp_ms).collect();
+        // A tombstone of the same millisecond may lie between the two.
+        let is_clear = |event: &Sighting| deletions.binary_search(&event.timestamp_ms).is_err();
+        let pairs =
+            self.events.iter().copied().tuple_windows().filter(|(earlier, later)| is_clear(earlier) && is_clear(later));
         pairs.filter(|_| !self.is_too_long).find(|pair| crosses(pair) && goes_back(&pair.0, &pair.1))
     }
 }

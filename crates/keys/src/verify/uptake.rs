@@ -32,7 +32,10 @@ pub(super) fn of(subject: &Subject, group: &Group, boundary: &Boundary, read: (&
         Skipped::Unknown
     };
     let backlogs = (0..boundary.growth.from).map(|index| match tallies[index].last_old_offset {
-        Some(last) => commits[index].map(|commit| span(&(commit.max(extents[index].committed.start)..last + 1))),
+        // A partition without a commit must not hide the backlog of the others.
+        Some(last) => commits[index]
+            .or(has_commits.then_some(0))
+            .map(|commit| span(&(commit.max(extents[index].committed.start)..last + 1))),
         None => Some(0),
     });
     GroupUptake {
