@@ -30,6 +30,16 @@ impl Open {
         }
     }
 
+    fn entry(&self, subject: &Subject) -> Option<Entry> {
+        Some(match subject {
+            Subject::Move(at) => Entry::Move(at.topic.clone(), self.moves.get(at)?.clone()),
+            Subject::Rates(broker) => Entry::Rates(*broker, self.rates.get(broker)?.clone()),
+            Subject::MinIsr(topic) => Entry::MinIsr(topic.clone(), self.min_isr.get(topic)?.clone()),
+            Subject::HalfChanged(topic) => Entry::HalfChanged(self.half_changed.get(topic)?.clone()),
+            Subject::Seed(topic) => Entry::Seed(topic.clone(), self.seeds.get(topic)?.clone()),
+        })
+    }
+
     pub(crate) fn moves_of(&self, topic: &TopicName) -> impl Iterator<Item = &OpenMove> + use<'_> {
         let bound = |id| TopicPartition::new(topic, PartitionId(id));
         self.moves.range(bound(i32::MIN)..=bound(i32::MAX)).map(|(_, open)| open)
@@ -68,11 +78,13 @@ pub(crate) struct Journal {
     staged: Vec<Edit>,
     /// The keys of entries with a write whose outcome is unknown.
     in_doubt: BTreeSet<String>,
+    /// Entries whose write may have gone out after the lock had lapsed.
+    late: Vec<Edit>,
 }
 
 impl Journal {
     pub(crate) fn new(log: Log, run: RunId, lease: Lease) -> Self {
-        Self { log, run, lease, open: Open::default(), staged: Vec::new(), in_doubt: BTreeSet::new() }
+        Self { log, run, lease, open: Open::default(), staged: Vec::new(), in_doubt: BTreeSet::new(), late: Vec::new() }
     }
 
     /// Takes over the entries of runs that hold no lock, and returns the run and subject of each.
@@ -98,6 +110,9 @@ impl Journal {
     pub(crate) fn note_outcome(&mut self, subject: &Subject, outcome: &Outcome) {
         if matches!(outcome, Outcome::Unknown(_)) {
             self.in_doubt.insert(subject.key(&self.run));
+        }
+        if !self.lease.holds() {
+            self.late.extend(self.open.entry(subject).map(|entry| Record::Entry(entry).edit(&self.run)));
         }
     }
 
@@ -134,6 +149,8 @@ impl Journal {
 
     /// Stores what is staged together with the release of the lock.
     pub(crate) async fn release(mut self) -> Result<()> {
+        // A successor may have closed these before our write landed. Under our own keys they harm nothing of its.
+        self.log.append(&self.late).await?;
         self.require_lease()?;
         self.lease.end();
         self.staged.extend(super::unlock(&self.run));

@@ -1,7 +1,7 @@
 //! Each kind of fault once, and the main job on the oldest and newest Kafka.
 
 use anyhow::Result;
-use retopic_testkit::soak::{Kind, Mishap, Soak, require_no_throttle};
+use retopic_testkit::soak::{Kind, Mishap, Moment, Soak, require_no_throttle};
 use retopic_testkit::{ApiKey, KafkaVersion, NewTopic, Records, wait_for};
 
 use crate::support::{BINARY, Operator, verdict};
@@ -19,7 +19,7 @@ fn a_run_survives_faults_of_its_own_process_and_network() -> Result<()> {
         Mishap::in_mid_move(Kind::Race),
         Mishap::in_mid_move(Kind::Kill),
         Mishap::at(Kind::Kill, ApiKey::IncrementalAlterConfigs, 3),
-        Mishap::at(Kind::Suspend, ApiKey::Produce, 4),
+        Mishap { moment: Moment::BeforeRequest, ..Mishap::at(Kind::Suspend, ApiKey::IncrementalAlterConfigs, 2) },
         Mishap::at(Kind::LoseReply, ApiKey::CreatePartitions, 1),
         Mishap::in_mid_move(Kind::DropRequest),
         Mishap::at(Kind::DeliverLate, ApiKey::IncrementalAlterConfigs, 6),
