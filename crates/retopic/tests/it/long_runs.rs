@@ -38,16 +38,16 @@ fn layout(operator: &Operator, name: &str) -> Result<Vec<Vec<BrokerId>>> {
 #[test]
 fn a_killed_move_is_shown_resumed_and_rolled_back_from_other_folders() -> Result<()> {
     let operator = Operator::alone();
-    let (oracle, manifest) = (operator.oracle, widening(&operator, "killed")?);
+    let (oracle, manifest) = (operator.oracle, widening(&operator, "outlived")?);
     oracle.set_broker_configs(3, &[(FOLLOWER_RATE, Some("77000000"))])?;
-    oracle.set_topic_configs("killed", &[(LEADER_LIST, Some("0:1,7:7"))])?;
-    let writer = oracle.start_writer(&["killed"])?;
+    oracle.set_topic_configs("outlived", &[(LEADER_LIST, Some("0:1,7:7"))])?;
+    let writer = oracle.start_writer(&["outlived"])?;
 
     let run = operator.retopic(&format!("apply - {CRAWL} --lease 6s")).stdin(&*manifest);
     let running = start_moving(&operator, run)?;
     running.signal(Signal::Kill);
     running.wait()?;
-    let lists = oracle.topic_overrides("killed")?;
+    let lists = oracle.topic_overrides("outlived")?;
     assert_eq!((lists[LEADER_LIST].as_str(), lists[FOLLOWER_LIST].as_str()), ("0:1,7:7,0:2,1:2,1:1", "0:3,1:3"));
     assert!(oracle.broker_overrides(3)?[FOLLOWER_RATE].parse::<u64>()? < 1_000_000);
     assert!(oracle.broker_overrides(1)?.contains_key(LEADER_RATE));
@@ -56,22 +56,22 @@ fn a_killed_move_is_shown_resumed_and_rolled_back_from_other_folders() -> Result
     assert_eq!((&status["locks"][0]["alive"], &status["throttledBrokers"]), (&json!(false), &json!([1, 2, 3])));
     assert_eq!((&status["moves"][0]["to"], &status["moves"][0]["run"]), (&json!([1, 2, 3]), &status["runs"][0]["id"]));
     let resuming = operator.plan(&manifest, "--check", 3)?;
-    assert_eq!(verdict(&resuming, "killed")?, "change");
+    assert_eq!(verdict(&resuming, "outlived")?, "change");
     assert_eq!(resuming["cost"]["throttle"], json!({"bytesPerSecond": 20_000}), "the default never speeds a copy up");
 
     let report = operator.apply(&manifest, "--throttle 50MB/s", 0)?;
-    assert_eq!(topic(&report, "killed")?["before"]["replicationFactor"], 2);
-    assert!(oracle.topic("killed")?.is_in_sync());
-    assert_eq!(layout(&operator, "killed")?, [[1, 2, 3], [2, 1, 3]]);
-    assert_eq!(oracle.topic_overrides("killed")?, [(LEADER_LIST.into(), "0:1,7:7".into())].into());
+    assert_eq!(topic(&report, "outlived")?["before"]["replicationFactor"], 2);
+    assert!(oracle.topic("outlived")?.is_in_sync());
+    assert_eq!(layout(&operator, "outlived")?, [[1, 2, 3], [2, 1, 3]]);
+    assert_eq!(oracle.topic_overrides("outlived")?, [(LEADER_LIST.into(), "0:1,7:7".into())].into());
     assert_eq!(oracle.broker_overrides(3)?, [(FOLLOWER_RATE.into(), "77000000".into())].into());
     oracle.set_broker_configs(3, &[(FOLLOWER_RATE, None)])?;
-    oracle.set_topic_configs("killed", &[(LEADER_LIST, None)])?;
+    oracle.set_topic_configs("outlived", &[(LEADER_LIST, None)])?;
 
     operator.write(operator.retopic("rollback"), 0)?;
-    assert_eq!(layout(&operator, "killed")?, [[1, 2], [2, 1]]);
+    assert_eq!(layout(&operator, "outlived")?, [[1, 2], [2, 1]]);
     assert_eq!(writer.audit()?.lost, 0);
-    operator.require_nothing_left(&["killed"])
+    operator.require_nothing_left(&["outlived"])
 }
 
 #[test]
