@@ -225,6 +225,9 @@ impl Run<'_> {
         let takes =
             |entry: &Entry| adopts && !matches!(entry, Entry::HalfChanged(name) if is_mixed(name) && !is_changed(name));
         let adopted = journal.adopt(&state, takes);
+        for leftover in journal.open().leftovers() {
+            (options.events)(Event::Note(format!("taking over from an earlier run: {leftover}")));
+        }
         succeeds.extend(adopted.into_iter().filter_map(|(run, subject)| match subject {
             Subject::Move(TopicPartition { topic, .. })
             | Subject::HalfChanged(topic)

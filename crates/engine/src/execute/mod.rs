@@ -217,6 +217,8 @@ impl<'a> Executor<'a> {
             moves: progress.moves,
             remaining_seconds: progress.copy.as_ref().and_then(|copy| copy.remaining).map(|time| time.as_secs()),
         });
-        (self.events)(Event::Progress(progress));
+        if progress.topics > 0 {
+            (self.events)(Event::Progress(progress));
+        }
     }
 }
