@@ -109,10 +109,6 @@ impl Move {
     pub fn reversed(&self) -> Self {
         Self { from: self.to.clone(), to: self.from.clone(), ..self.clone() }
     }
-
-    pub fn removed(&self) -> Replicas {
-        without(&self.from, &self.to)
-    }
 }
 
 impl Step {

@@ -71,7 +71,7 @@ pub(super) fn check(audit: &mut Audit) {
         },
     );
     audit.report_topics(
-        |topic| matches!(topic.factors(), (lowest, highest) if lowest != highest),
+        |topic| topic.has_mixed_factors(),
         |which| {
             Finding::warning(MIXED_REPLICATION, format!("partitions differ in factor: {which}"))
                 .next("Set `replicationFactor` in the manifest, then `retopic apply --accept mixed-replication`.")

@@ -122,8 +122,7 @@ pub(crate) fn take_moves(draft: &mut Draft, topic: &Topic, mut moves: Vec<Move>)
         return;
     }
     replicas::require_steady(draft, topic);
-    let (lowest_before, highest_before) = topic.factors();
-    if lowest != highest && lowest_before == highest_before {
+    if lowest != highest && !topic.has_mixed_factors() {
         let message = format!("the moves would leave factors from {lowest} to {highest}");
         draft.note_unless_accepted(
             Finding::error(MIXED_REPLICATION, message).next("Give every partition the same factor."),
