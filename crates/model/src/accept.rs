@@ -2,10 +2,8 @@
 
 use std::str::FromStr;
 
-use globset::{Glob, GlobMatcher};
-
 use crate::codes::ACCEPTABLE;
-use crate::{Code, nearest};
+use crate::{Code, TopicGlob, nearest};
 
 /// `CODE[=VALUE][:GLOB]`.
 #[derive(Clone, Debug)]
@@ -40,49 +38,6 @@ impl FromStr for Acceptance {
                 Ok(Self { code: code.clone(), value: value.map(Into::into), topics: glob.map(str::parse).transpose()? })
             }
         }
-    }
-}
-
-/// A pattern over topic names, with `*`, `?`, `[…]` and `{a,b}`.
-#[derive(Clone, Debug)]
-pub struct TopicGlob(GlobMatcher);
-
-impl TopicGlob {
-    pub fn matches(&self, topic: &str) -> bool {
-        self.0.is_match(topic)
-    }
-
-    pub fn as_str(&self) -> &str {
-        self.0.glob().glob()
-    }
-}
-
-impl FromStr for TopicGlob {
-    type Err = String;
-
-    fn from_str(text: &str) -> Result<Self, String> {
-        // Far above any topic name, and low enough that the pattern always compiles.
-        const MAX_LENGTH: usize = 1000;
-        let text = text.trim();
-        // An unset shell variable must not come to mean "every topic" or "no topic".
-        if text.is_empty() {
-            return Err("a topic pattern cannot be empty".into());
-        }
-        if text.len() > MAX_LENGTH || text.matches('{').count() > 50 {
-            return Err(format!("a topic pattern takes at most {MAX_LENGTH} characters and 50 `{{…}}` groups"));
-        }
-        let glob = Glob::new(text).map_err(|error| format!("`{text}` is not a topic pattern: {}", error.kind()))?;
-        Ok(Self(glob.compile_matcher()))
-    }
-}
-
-/// The topics that `--topic` picks. No pattern picks every topic.
-#[derive(Clone, Debug, Default)]
-pub struct Selection(pub Vec<TopicGlob>);
-
-impl Selection {
-    pub fn includes(&self, topic: &str) -> bool {
-        self.0.is_empty() || self.0.iter().any(|glob| glob.matches(topic))
     }
 }
 

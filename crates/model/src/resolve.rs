@@ -5,6 +5,7 @@ use std::collections::{BTreeMap, HashMap, HashSet};
 use itertools::Itertools;
 
 use crate::codes::input;
+use crate::glob::GlobIndex;
 use crate::{ClientSpec, Finding, Manifest, PatternSpec, Presence, Settings, TopicName, TopicSpec, config, few};
 
 impl Manifest {
@@ -63,9 +64,7 @@ struct Disagreement {
 
 struct Matcher<'a> {
     patterns: &'a [PatternSpec],
-    /// By the text before the first wildcard, so that a topic meets only the patterns that could take it.
-    by_prefix: HashMap<&'a str, Vec<usize>>,
-    prefix_lengths: Vec<usize>,
+    index: GlobIndex,
     /// Few distinct sets of patterns occur, however many topics there are.
     layers: HashMap<Vec<usize>, Layer<'a>>,
     conflicts: BTreeMap<Disagreement, Vec<TopicName>>,
@@ -73,21 +72,17 @@ struct Matcher<'a> {
 
 impl<'a> Matcher<'a> {
     fn new(patterns: &'a [PatternSpec]) -> Self {
-        let prefixes =
-            patterns.iter().filter_map(|pattern| pattern.glob.as_str().split(['*', '?', '[', '{', '\\']).next());
-        let by_prefix = prefixes.zip(0..).into_group_map();
-        let prefix_lengths = by_prefix.keys().map(|prefix| prefix.len()).unique().collect();
-        Self { patterns, by_prefix, prefix_lengths, layers: HashMap::new(), conflicts: BTreeMap::new() }
+        let index = GlobIndex::new(patterns.iter().map(|pattern| &pattern.glob.value));
+        Self { patterns, index, layers: HashMap::new(), conflicts: BTreeMap::new() }
     }
 
     /// The patterns that take a topic. Their disagreements are noted, unless the topic's `own` entry settles them.
     fn layer(&mut self, topic: &TopicName, own: &Settings) -> Option<&Layer<'a>> {
         let patterns = self.patterns;
-        let candidates = self.prefix_lengths.iter().filter_map(|&length| self.by_prefix.get(topic.get(..length)?));
         let takes = |pattern: &PatternSpec| {
             pattern.glob.matches(topic) && !pattern.exclude.iter().any(|glob| glob.matches(topic))
         };
-        let taking = candidates.flatten().copied().filter(|&index| takes(&patterns[index])).sorted().collect_vec();
+        let taking = self.index.candidates(topic).filter(|&index| takes(&patterns[index])).collect_vec();
         let first = &patterns[*taking.first()?];
         let layer = self.layers.entry(taking).or_insert_with_key(|taking| {
             let mut layer = Layer { first, settings: Settings::default(), disagreements: Vec::new() };
