@@ -51,8 +51,9 @@ pub struct TopicPlan {
     pub steps: Vec<Step>,
 }
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize, strum::Display, strum::VariantArray)]
 #[serde(rename_all = "kebab-case")]
+#[strum(serialize_all = "kebab-case")]
 pub enum PlanStatus {
     Unchanged,
     Change,
@@ -168,6 +169,11 @@ impl Plan {
 
     pub fn changes(&self) -> impl Iterator<Item = &TopicPlan> {
         self.with_status(PlanStatus::Change)
+    }
+
+    /// The plan's own, and then each topic's.
+    pub fn all_findings(&self) -> impl Iterator<Item = &Finding> {
+        self.findings.iter().chain(self.topics.iter().flat_map(|topic| &topic.findings))
     }
 
     pub fn has_changes(&self) -> bool {

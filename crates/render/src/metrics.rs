@@ -10,8 +10,6 @@ use retopic_model::{
 };
 use strum::VariantArray;
 
-const SEVERITIES: [Severity; 3] = [Severity::Info, Severity::Warning, Severity::Error];
-
 /// Gauges named `retopic_<subject>_…`. What is unknown has no sample, and a count that is known has one even at zero.
 pub struct Metrics {
     subject: &'static str,
@@ -67,22 +65,23 @@ impl Metrics {
     }
 
     fn findings<'a>(self, findings: impl Iterator<Item = &'a Finding>) -> Self {
-        self.tally("findings", "Findings, by severity.", "severity", &SEVERITIES, findings.map(|each| each.severity))
+        self.tally(
+            "findings",
+            "Findings, by severity.",
+            "severity",
+            Severity::VARIANTS,
+            findings.map(|each| each.severity),
+        )
     }
 
     pub(crate) fn of_plan(plan: &Plan) -> Self {
-        let word = |status| match status {
-            PlanStatus::Unchanged => "unchanged",
-            PlanStatus::Change => "change",
-            PlanStatus::Blocked => "blocked",
-        };
-        let statuses = [PlanStatus::Unchanged, PlanStatus::Change, PlanStatus::Blocked].map(word);
+        let statuses = plan.topics.iter().map(|topic| topic.status);
         let drifted = plan.topics.iter().filter(|topic| topic.status != PlanStatus::Unchanged);
-        let drifted = drifted.map(|topic| ([topic.name.to_string(), word(topic.status).into()], 1.0));
+        let drifted = drifted.map(|topic| ([topic.name.to_string(), topic.status.to_string()], 1.0));
         Self::new("plan", &plan.cluster_id)
-            .tally("topics", "Topics, by status.", "status", &statuses, plan.topics.iter().map(|it| word(it.status)))
+            .tally("topics", "Topics, by status.", "status", PlanStatus::VARIANTS, statuses)
             .by("topic_drift", "1 for each topic that is not as wanted.", ["topic", "status"], drifted)
-            .findings(plan.findings.iter().chain(plan.topics.iter().flat_map(|topic| &topic.findings)))
+            .findings(plan.all_findings())
             .one("copy_bytes", "What the plan would copy.", plan.cost.bytes_to_copy.map(|size| size.0 as f64))
     }
 

@@ -6,6 +6,8 @@ use retopic_model::count;
 const LIMIT: usize = 65_000;
 /// No row of a table is shorter than 5 bytes.
 pub(super) const MOST_ITEMS: usize = LIMIT / 5;
+/// No titled part is shorter than 20 bytes.
+pub(super) const MOST_PARTS: usize = LIMIT / 20;
 /// Enough for the line that says what was left out.
 const NOTICE: usize = 100;
 /// Among very many parts, it is better to show the first few than a scrap of each.
@@ -64,9 +66,10 @@ impl Part {
     }
 }
 
-/// Takes parts in falling order of importance. Returns the text, and which ranks it holds whole.
-pub(super) fn fit<const N: usize>(ranks: [Vec<Part>; N]) -> (String, [bool; N]) {
-    let (mut out, mut are_whole, mut skipped) = (String::new(), [true; N], 0);
+/// Takes parts in falling order of importance, and how many were `skipped` already. Returns the text, and which ranks
+/// it holds whole.
+pub(super) fn fit<const N: usize>(ranks: [Vec<Part>; N], mut skipped: usize) -> (String, [bool; N]) {
+    let (mut out, mut are_whole) = (String::new(), [true; N]);
     for (index, parts) in ranks.iter().enumerate() {
         let wanted_later: usize = ranks[index + 1..].iter().flatten().map(Part::size).sum();
         let free = LIMIT - NOTICE - out.len();
@@ -121,7 +124,8 @@ mod tests {
         let shapes = [(1, 0, 0), (1, 5, 50), (3, 2000, 70), (2, 3, 70_000), (3000, 2, 10), (40, 40, 900)];
         for (verdict, risks, details) in itertools::iproduct!(shapes, shapes, shapes) {
             let ranks = [("verdict", verdict), ("risk", risks), ("detail", details)];
-            let (text, are_whole) = fit(ranks.map(|(name, (number, items, width))| parts(name, number, items, width)));
+            let (text, are_whole) =
+                fit(ranks.map(|(name, (number, items, width))| parts(name, number, items, width)), 0);
             assert!(text.len() <= LIMIT, "{} bytes for {ranks:?}", text.len());
             assert!(ranks.iter().all(|(name, _)| text.contains(&format!("<{name} 0>"))), "{ranks:?}");
             assert_eq!(are_whole.contains(&false), text.contains("… and"), "{ranks:?}");
@@ -131,7 +135,7 @@ mod tests {
     #[test]
     fn a_long_part_takes_what_a_short_one_leaves() {
         let details = parts("long", 1, 5000, 98).into_iter().chain(parts("short", 1, 10, 9)).collect();
-        let (text, _) = fit([Vec::new(), Vec::new(), details]);
+        let (text, _) = fit([Vec::new(), Vec::new(), details], 0);
         assert_eq!(text.lines().filter(|line| line.len() == 9 && line.starts_with('x')).count(), 10);
         assert!(text.len() > LIMIT - 500);
     }

@@ -26,8 +26,13 @@ fn fit(page: &Page) -> (String, bool) {
     let verdict = Part { head, items: page.summary.iter().map(|text| Item::block(toned(text))).collect(), tail: "" };
     let (risks, rest) = page.risks_and_rest();
     let (main, details) = rest.into_iter().partition(|section| section.title.is_empty());
-    let parts = |sections: Vec<&Section>| sections.into_iter().map(section).collect();
-    let (text, are_whole) = layout::fit([vec![verdict], parts(risks), parts(main), parts(details)]);
+    let mut left_out = 0;
+    let mut parts = |sections: Vec<&Section>| {
+        left_out += sections.len().saturating_sub(layout::MOST_PARTS);
+        sections.into_iter().take(layout::MOST_PARTS).map(section).collect()
+    };
+    let ranks = [vec![verdict], parts(risks), parts(main), parts(details)];
+    let (text, are_whole) = layout::fit(ranks, left_out);
     (text, matches!(are_whole, [true, true, true, _]))
 }
 

@@ -4,7 +4,7 @@ use std::cmp::Reverse;
 use std::collections::HashMap;
 
 use itertools::Itertools;
-use retopic_model::{Finding, count, few};
+use retopic_model::{Finding, Severity, count, few};
 
 use crate::{Block, Detail, Note, Page, Present, Tone};
 
@@ -30,10 +30,16 @@ impl Present for Problems<'_> {
     }
 }
 
+pub(super) fn errors_and_warnings<'a>(findings: impl IntoIterator<Item = &'a Finding>) -> (usize, usize) {
+    let counts = findings.into_iter().counts_by(|finding| finding.severity);
+    let of = |severity| counts.get(&severity).copied().unwrap_or(0);
+    (of(Severity::Error), of(Severity::Warning))
+}
+
 pub(crate) fn blocks<'a>(findings: impl IntoIterator<Item = &'a Finding>, detail: Detail) -> Vec<Block> {
     let (mut positions, mut groups) = (HashMap::new(), Vec::<Vec<&Finding>>::new());
     for finding in findings {
-        let key = (&finding.code, finding.severity as u8, &finding.message, &finding.next_step, &finding.accept);
+        let key = (&finding.code, finding.severity, &finding.message, &finding.next_step, &finding.accept);
         let position = *positions.entry(key).or_insert(groups.len());
         groups.resize_with(groups.len().max(position + 1), Vec::new);
         groups[position].push(finding);

@@ -1,10 +1,10 @@
 //! An audit: brokers, racks and groups, then what is wrong.
 
 use itertools::Itertools;
-use retopic_model::{BrokerHealth, GroupHealth, HealthReport, RackLoss, Severity, codes, count};
+use retopic_model::{BrokerHealth, BrokerLoad, GroupHealth, HealthReport, RackLoss, codes, count};
 
 use crate::Column::{Left, Right};
-use crate::{Block, Cell, Detail, Metrics, Page, Present, Text, Tone, words};
+use crate::{Block, Cell, Detail, Metrics, Page, Present, Text, Tone};
 
 const GROUPS_SHOWN: usize = 15;
 
@@ -32,8 +32,7 @@ fn verdict(report: &HealthReport) -> Text {
     let audited = format!("{} and {}", count(report.topics, "topic"), count(report.partitions, "partition"));
     let (unknown, known): (Vec<_>, Vec<_>) =
         report.findings.iter().map(|it| &it.finding).partition(|finding| finding.code == codes::health::NOT_CHECKED);
-    let with = |severity| known.iter().filter(|finding| finding.severity == severity).count();
-    let (errors, warnings) = (with(Severity::Error), with(Severity::Warning));
+    let (errors, warnings) = super::findings::errors_and_warnings(known);
     if errors + warnings + unknown.len() == 0 {
         return Tone::Good.on(format!("Healthy: nothing wrong in {audited}."));
     }
@@ -47,37 +46,21 @@ fn verdict(report: &HealthReport) -> Text {
 }
 
 fn brokers(brokers: &[BrokerHealth]) -> Block {
-    let with_bar = |text: String, broker: &BrokerHealth, full: u64, amount: fn(&BrokerHealth) -> Option<u64>| {
-        let cell = Tone::Plain.cell(text);
-        match amount(broker) {
-            Some(amount) if full > 0 => cell.with_bar(amount as f64, amount as f64, full as f64),
-            _ => cell,
-        }
+    let steady = |it: &BrokerHealth| BrokerLoad {
+        id: it.id,
+        rack: it.rack.clone(),
+        live: it.live,
+        before: it.load,
+        after: it.load,
     };
-    let amounts: [fn(&BrokerHealth) -> Option<u64>; 3] = [
-        |broker| Some(broker.load.replicas as u64),
-        |broker| Some(broker.load.leaders as u64),
-        |broker| broker.load.bytes.map(|bytes| bytes.0),
-    ];
-    let fullest = amounts.map(|amount| brokers.iter().filter_map(amount).max().unwrap_or(0));
-    let rows = brokers.iter().map(|broker| {
-        let id =
-            if broker.live { Tone::Plain.cell(broker.id) } else { Tone::Bad.cell(format!("{} (down)", broker.id)) };
-        let texts = [broker.load.replicas.to_string(), broker.load.leaders.to_string(), words::size(broker.load.bytes)];
-        let loads =
-            itertools::izip!(texts, fullest, amounts).map(|(text, full, amount)| with_bar(text, broker, full, amount));
-        let disk =
-            broker.disk_percent.map_or(Tone::Quiet.cell("unknown"), |percent| Tone::Plain.cell(format!("{percent}%")));
-        [id, Tone::Plain.cell(broker.rack.as_deref().unwrap_or_default())]
-            .into_iter()
-            .chain(loads)
-            .chain([disk])
-            .collect()
-    });
-    Block::table(
-        &[Left("BROKER"), Left("RACK"), Right("REPLICAS"), Right("LEADERS"), Right("SIZE"), Right("DISK")],
-        rows,
-    )
+    let mut table = super::brokers::table(&brokers.iter().map(steady).collect_vec());
+    table.columns.push(Right("DISK"));
+    for (row, broker) in table.rows.iter_mut().zip(brokers) {
+        row.push(
+            broker.disk_percent.map_or(Tone::Quiet.cell("unknown"), |percent| Tone::Plain.cell(format!("{percent}%"))),
+        );
+    }
+    Block::Table(table)
 }
 
 fn racks(losses: &[RackLoss]) -> Block {

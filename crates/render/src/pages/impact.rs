@@ -75,11 +75,11 @@ fn load(load: &[PartitionLoad], detail: Detail) -> Vec<Block> {
     let peak = |it: &PartitionLoad| it.now.max(it.projected.unwrap_or_default());
     let full = load.iter().map(peak).fold(0.0, f64::max);
     let (shown, more) = records::busiest(load, detail, peak);
-    let rows = shown.into_iter().map(|it| {
-        let projected = it.projected.map(|share| Tone::Plain.cell(percent(share)).with_bar(share, share, full));
-        let now = Tone::Plain.cell(percent(it.now)).with_bar(it.now, it.now, full);
-        vec![Tone::Plain.cell(it.partition), now, projected.unwrap_or_default()]
-    });
+    // Always one decimal, so that the digits line up.
+    let cell = |share: f64| Tone::Plain.cell(format!("{:.1}%", share * 100.0)).with_bar(share, share, full);
+    let rows = shown
+        .into_iter()
+        .map(|it| vec![Tone::Plain.cell(it.partition), cell(it.now), it.projected.map(cell).unwrap_or_default()]);
     [Block::table(&[Right("PARTITION"), Right("NOW"), Right("PROJECTED")], rows)].into_iter().chain(more).collect()
 }
 

@@ -1,6 +1,6 @@
 //! What `lint` found.
 
-use retopic_model::{LintReport, Severity, count};
+use retopic_model::{LintReport, count};
 
 use super::findings;
 use crate::{Detail, Page, Present, Tone};
@@ -16,8 +16,7 @@ impl Present for LintReport {
         } else {
             page.findings("", &self.findings, detail);
         }
-        let of = |severity| self.findings.iter().filter(|finding| finding.severity == severity).count();
-        let (errors, warnings) = (of(Severity::Error), of(Severity::Warning));
+        let (errors, warnings) = findings::errors_and_warnings(&self.findings);
         let checked = format!("Checked {} {}", self.checked, if self.checked == 1 { "entry" } else { "entries" });
         page.summary.push(match (errors, warnings) {
             (0, 0) => Tone::Good.on(format!("{checked}: no errors or warnings.")),

@@ -1,5 +1,6 @@
 //! One file per subject.
 
+mod brokers;
 pub(crate) mod findings;
 mod health;
 mod impact;

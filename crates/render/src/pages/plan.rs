@@ -4,8 +4,9 @@ use std::collections::HashMap;
 use std::time::Duration;
 
 use retopic_model::codes::plan::DROPS_RECORDS;
-use retopic_model::{BrokerLoad, Load, Plan, PlanStatus, Size, Step, TopicPlan, count, few};
+use retopic_model::{Plan, PlanStatus, Size, Step, TopicPlan, count, few};
 
+use super::brokers;
 use crate::Column::{Left, Right};
 use crate::{Block, Cell, Detail, Metrics, Page, Present, Text, Tone, words};
 
@@ -21,12 +22,11 @@ impl Present for Plan {
             page.section("Moves", [moves(self)]);
         }
         if self.brokers.iter().any(|broker| broker.before != broker.after) {
-            page.section("Brokers", [brokers(&self.brokers)]);
+            page.section("Brokers", [Block::Table(brokers::table(&self.brokers))]);
         }
         page.risks("Cannot be undone", irreversible(self));
-        let all = || self.findings.iter().chain(self.topics.iter().flat_map(|topic| &topic.findings));
-        page.findings("Notes", all().filter(|finding| !finding.is_error()), detail);
-        page.findings("Blocked", all().filter(|finding| finding.is_error()), detail);
+        page.findings("Notes", self.all_findings().filter(|finding| !finding.is_error()), detail);
+        page.findings("Blocked", self.all_findings().filter(|finding| finding.is_error()), detail);
         page.summary = summary(self);
         page
     }
@@ -81,6 +81,11 @@ fn description(topic: &TopicPlan, by_kind: bool) -> [Cell; 4] {
         _ => Tone::Caution.cell("change"),
     };
     let mut also = words::config_changes(before, after);
+    match (topic.status, before, after) {
+        (PlanStatus::Blocked, None, Some(_)) => also.insert(0, "create".into()),
+        (PlanStatus::Blocked, Some(_), None) => also.push("delete".into()),
+        _ => {}
+    }
     let mut mention = |verb: &str, number: usize, noun: &str| {
         also.extend(
             (number > 0)
@@ -137,36 +142,6 @@ fn moves(plan: &Plan) -> Block {
         })
     });
     Block::table(&[Left("PARTITION"), Left("FROM"), Left("TO"), Right("SIZE")], rows)
-}
-
-fn brokers(loads: &[BrokerLoad]) -> Block {
-    let measures: [fn(&Load) -> Option<u64>; 3] =
-        [|load| Some(load.replicas as u64), |load| Some(load.leaders as u64), |load| load.bytes.map(|bytes| bytes.0)];
-    let fullest = measures.map(|measure| {
-        loads.iter().flat_map(|each| [&each.before, &each.after]).filter_map(measure).max().unwrap_or(0)
-    });
-    let rows = loads.iter().map(|broker| {
-        let (before, after) = (&broker.before, &broker.after);
-        let texts = [
-            words::change(Some(before.replicas), Some(after.replicas)),
-            words::change(Some(before.leaders), Some(after.leaders)),
-            match before.bytes.zip(after.bytes) {
-                _ if fullest[2] == 0 => Cell::default(),
-                Some((before, after)) => words::change(Some(before.to_string()), Some(after.to_string())),
-                None => Tone::Quiet.cell("unknown"),
-            },
-        ];
-        let cells = itertools::izip!(texts, measures, fullest).map(|(cell, measure, full)| {
-            match measure(before).zip(measure(after)) {
-                Some((before, after)) if full > 0 => cell.with_bar(before as f64, after as f64, full as f64),
-                _ => cell,
-            }
-        });
-        let id =
-            if broker.live { Tone::Plain.cell(broker.id) } else { Tone::Bad.cell(format!("{} (down)", broker.id)) };
-        [id, Tone::Plain.cell(broker.rack.as_deref().unwrap_or_default())].into_iter().chain(cells).collect()
-    });
-    Block::table(&[Left("BROKER"), Left("RACK"), Right("REPLICAS"), Right("LEADERS"), Right("SIZE")], rows)
 }
 
 fn irreversible(plan: &Plan) -> Vec<Block> {

@@ -1,8 +1,8 @@
 //! A check of a topic's records: traffic, split keys, versions and groups.
 
 use retopic_model::{
-    GroupUptake, GrowthSource, PartitionId, PartitionTraffic, Regression, SeenGrowth, Severity, Skipped, SplitKey,
-    VerifyReport, VersionAt, count, few,
+    GroupUptake, GrowthSource, PartitionId, PartitionTraffic, Regression, SeenGrowth, Skipped, SplitKey, VerifyReport,
+    VersionAt, count, few,
 };
 
 use super::records::{self, line};
@@ -24,8 +24,7 @@ impl Present for VerifyReport {
 }
 
 fn summary(report: &VerifyReport) -> Text {
-    let with = |severity| report.findings.iter().filter(|finding| finding.severity == severity).count();
-    let (errors, warnings) = (with(Severity::Error), with(Severity::Warning));
+    let (errors, warnings) = super::findings::errors_and_warnings(&report.findings);
     let scope = if report.read.complete { "all" } else { "a sample of" };
     let read = format!("{scope} {}", count(report.read.records as usize, "record"));
     records::tone_of(&report.findings).on(match errors + warnings {
