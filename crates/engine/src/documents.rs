@@ -14,9 +14,23 @@ use serde::de::DeserializeOwned;
 use crate::as_typed::AsTyped;
 use crate::{Error, Result};
 
+/// What a file was handed in as, and where to get one.
+struct Kind {
+    noun: &'static str,
+    origin: &'static str,
+}
+
+const SNAPSHOT: Kind = Kind { noun: "a snapshot", origin: "`retopic snapshot` prints one." };
+const PLAN: Kind = Kind { noun: "a saved plan", origin: "`retopic plan MANIFEST --out FILE` saves one." };
+const BASELINE: Kind = Kind { noun: "a baseline", origin: "`retopic lint MANIFEST --write-baseline FILE` writes one." };
+const REASSIGNMENT: Kind = Kind {
+    noun: "a reassignment file",
+    origin: r#"It looks like `{"version": 1, "partitions": [{"topic": "orders", "partition": 0, "replicas": [1, 2]}]}`."#,
+};
+
 pub fn snapshot(file: SourceFile) -> Result<Snapshot> {
     let file = Arc::new(file);
-    let mut snapshot: Snapshot = document(&file)?;
+    let mut snapshot: Snapshot = document(&file, &SNAPSHOT)?;
     snapshot.sort();
     refuse(&file, retopic_planner::contradictions(&snapshot))?;
     Ok(snapshot)
@@ -24,7 +38,7 @@ pub fn snapshot(file: SourceFile) -> Result<Snapshot> {
 
 pub fn plan(file: SourceFile) -> Result<Plan> {
     let file = Arc::new(file);
-    let plan: Plan = document(&file)?;
+    let plan: Plan = document(&file, &PLAN)?;
     let names = || plan.topics.iter().map(|topic| &topic.name);
     let repeated = names().duplicates().map(|name| format!("topic {name} is listed twice"));
     refuse(&file, repeated.chain(names().filter_map(TopicName::flaw)).collect())?;
@@ -32,7 +46,7 @@ pub fn plan(file: SourceFile) -> Result<Plan> {
 }
 
 pub fn baseline(file: SourceFile) -> Result<Baseline> {
-    document(&Arc::new(file))
+    document(&Arc::new(file), &BASELINE)
 }
 
 /// The file that `kafka-reassign-partitions.sh` reads.
@@ -52,7 +66,7 @@ pub fn reassignment(file: SourceFile) -> Result<Vec<(TopicPartition, Replicas)>>
     }
 
     let file = Arc::new(file);
-    let Reassignment { version, partitions } = parse(&file)?;
+    let Reassignment { version, partitions } = parse(&file, &REASSIGNMENT)?;
     let mut flaws = Vec::new();
     flaws.extend(
         version.filter(|&version| version != 1).map(|version| format!("version {version} is unknown; Kafka writes 1")),
@@ -74,14 +88,14 @@ pub fn reassignment(file: SourceFile) -> Result<Vec<(TopicPartition, Replicas)>>
     Ok(targets)
 }
 
-fn document<T: Document + DeserializeOwned>(file: &Arc<SourceFile>) -> Result<T> {
+fn document<T: Document + DeserializeOwned>(file: &Arc<SourceFile>, kind: &Kind) -> Result<T> {
     #[derive(Deserialize)]
     struct Envelope {
         format: String,
         version: u32,
     }
 
-    let Envelope { format, version } = parse(file)?;
+    let Envelope { format, version } = parse(file, kind)?;
     if !format.eq_ignore_ascii_case(T::FORMAT) {
         refuse(file, vec![format!("its format is `{format}`, where `{}` is needed", T::FORMAT)])?;
     } else if version > T::VERSION {
@@ -90,10 +104,19 @@ fn document<T: Document + DeserializeOwned>(file: &Arc<SourceFile>) -> Result<T>
             vec![format!("it has version {version}, and this retopic reads up to {}: upgrade it", T::VERSION)],
         )?;
     }
-    parse(file)
+    parse(file, kind)
 }
 
-fn parse<T: DeserializeOwned>(file: &Arc<SourceFile>) -> Result<T> {
+fn parse<T: DeserializeOwned>(file: &Arc<SourceFile>, kind: &Kind) -> Result<T> {
+    let not_one = |cause: &str| {
+        Finding::error(BAD_DOCUMENT, format!("{} is not {}: {cause}", file.name, kind.noun)).next(kind.origin)
+    };
+    // No line is quoted: this may be a properties file with a password, handed in by mistake.
+    match file.text.trim_start().chars().next() {
+        Some('{') => {}
+        Some(_) => return Err(Error::Input(vec![not_one("it does not start with `{`, as its JSON would")])),
+        None => return Err(Error::Input(vec![not_one("it is empty")])),
+    }
     let mut json = serde_json::Deserializer::from_str(&file.text);
     T::deserialize(AsTyped(&mut json)).and_then(|value| json.end().map(|()| value)).map_err(|error| {
         let (line, column) = (error.line().max(1), error.column().max(1));
@@ -102,9 +125,7 @@ fn parse<T: DeserializeOwned>(file: &Arc<SourceFile>) -> Result<T> {
             Span { file: file.clone(), line: line as u32, column: column as u32, offset: line_start + column - 1 };
         let message = error.to_string();
         let message = message.rsplit_once(" at line ").map_or(message.as_str(), |(cause, _)| cause);
-        Error::Input(vec![
-            Finding::error(BAD_DOCUMENT, format!("not the JSON that is needed here: {message}")).at(&span),
-        ])
+        Error::Input(vec![not_one(message).at(&span)])
     })
 }
 

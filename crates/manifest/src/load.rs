@@ -7,7 +7,8 @@ use std::sync::Arc;
 use itertools::Itertools;
 use retopic_model::codes::input;
 use retopic_model::{
-    ClusterSpec, Finding, Manifest, NamePiece, PatternSpec, Policy, SourceFile, Span, Spanned, TopicSpec, few, nearest,
+    Baseline, ClusterSpec, Document as _, Finding, Manifest, NamePiece, PatternSpec, Plan, Policy, Snapshot,
+    SourceFile, Span, Spanned, TopicSpec, few, nearest,
 };
 
 use crate::fields::document::{Document, SINGLE, Sections, environment_flaw};
@@ -113,7 +114,13 @@ fn manifest_documents(reader: &mut Reader, sources: &[Source], env: Option<&str>
                 None => manifests.push(document),
                 Some(_) if source.origin == Origin::Folder => {}
                 Some(format) => {
-                    reader.bad_value(&document.span, format_args!("this is a {format} file, not a manifest"))
+                    let usage = match format {
+                        Plan::FORMAT => "; `apply --plan` takes it",
+                        Snapshot::FORMAT => "; `--snapshot` takes it",
+                        Baseline::FORMAT => "; `lint --baseline` takes it",
+                        _ => "",
+                    };
+                    reader.bad_value(&document.span, format_args!("this is a {format} file, not a manifest{usage}"))
                 }
             }
         }

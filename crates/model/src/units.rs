@@ -133,6 +133,9 @@ impl FromStr for Throttle {
     type Err = String;
 
     fn from_str(text: &str) -> Result<Self, String> {
+        if ["Kb", "Mb", "Gb"].iter().any(|bits| text.contains(bits)) {
+            return Err("that unit reads as bits; write bytes, such as `50MB/s` for 400 Mbit/s".into());
+        }
         if text.trim().eq_ignore_ascii_case("off") { Ok(Self::Off) } else { text.parse().map(Self::BytesPerSecond) }
     }
 }
@@ -153,6 +156,7 @@ mod tests {
     #[test]
     fn a_rate_needs_a_unit_of_bytes_and_a_size_above_zero() {
         assert_eq!("50".parse::<Rate>(), Err("`50` has no unit; write one, such as `50MB/s`".into()));
+        assert!("400Mb/s".parse::<Throttle>().is_err_and(|why| why.contains("bits")));
         for text in ["50/s", "0MB/s", "-5MB/s", "50Mbps", "fast", ""] {
             assert!(text.parse::<Rate>().is_err(), "{text}");
         }

@@ -4,8 +4,8 @@ use std::process::ExitCode;
 
 use retopic_engine::Error;
 use retopic_kafka::ErrorKind;
-use retopic_model::Plan;
 use retopic_model::codes::run::LEFT_OPEN;
+use retopic_model::{Finding, Plan};
 use retopic_render::{Detail, Present, Problems};
 
 use crate::console;
@@ -40,6 +40,10 @@ impl Exit {
             Self::Conflict => "Another run holds the lock, or the saved plan is stale. Nothing was changed",
             Self::Interrupted => "Interrupted",
         }
+    }
+
+    pub(crate) fn of_findings(findings: &[Finding]) -> Self {
+        if findings.iter().any(Finding::is_error) { Self::Findings } else { Self::Done }
     }
 
     pub(crate) fn of_plan(plan: &Plan, drift_fails: bool) -> Self {

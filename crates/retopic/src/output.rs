@@ -48,6 +48,10 @@ impl Format {
     }
 }
 
+fn names(formats: &[Format]) -> String {
+    formats.iter().map(|format| format.name()).join(", ")
+}
+
 #[derive(Clone, Debug)]
 struct ReportFile {
     format: Format,
@@ -62,9 +66,8 @@ impl FromStr for ReportFile {
             .split_once('=')
             .filter(|(_, path)| !path.is_empty())
             .ok_or("write FORMAT=FILE, such as json=plan.json")?;
-        let names = || Format::value_variants().iter().map(|format| format.name()).collect::<Vec<_>>().join(", ");
         let format = ValueEnum::from_str(format.trim(), true)
-            .map_err(|_| format!("`{format}` is not one of the formats {}", names()))?;
+            .map_err(|_| format!("`{format}` is not one of the formats {}", names(Format::value_variants())))?;
         Ok(Self { format, path: path.into() })
     }
 }
@@ -90,6 +93,16 @@ impl Output {
         if self.verbose { Detail::Full } else { Detail::Brief }
     }
 
+    /// For a command that prints one thing, such as "a YAML manifest".
+    pub(crate) fn refuse_formats(&self, printed: &str) -> Result<()> {
+        if self.format.is_none() && self.reports.is_empty() {
+            return Ok(());
+        }
+        Err(Error::Usage(format!(
+            "this command always prints {printed}, so it takes no `--format` or `--report`; save it with `> FILE`"
+        )))
+    }
+
     /// Refuses, before any work, a format that the command lacks and a file that cannot or must not be written.
     pub(crate) fn prepare(&self, offered: &[Format], inputs: &[&Path]) -> Result<()> {
         self.prepare_with(None, offered, inputs)
@@ -99,9 +112,8 @@ impl Output {
     pub(crate) fn prepare_with(&self, out: Option<&Path>, offered: &[Format], inputs: &[&Path]) -> Result<()> {
         let mut asked = self.format.iter().chain(self.reports.iter().map(|report| &report.format));
         if let Some(format) = asked.find(|format| !offered.contains(format)) {
-            let offered: Vec<_> = offered.iter().map(|format| format.name()).collect();
-            let offered = if offered.is_empty() { "none".into() } else { offered.join(", ") };
-            return Err(Error::Usage(format!("this command has no format `{}`; it has {offered}", format.name())));
+            let message = format!("this command has no format `{}`; it has {}", format.name(), names(offered));
+            return Err(Error::Usage(message));
         }
         let outputs = || self.reports.iter().map(|report| report.path.as_path()).chain(out);
         let mut paths = outputs().filter_map(|path| std::path::absolute(path).ok()).duplicates();
@@ -168,7 +180,7 @@ pub(crate) fn print(write: impl FnOnce(&mut dyn Write) -> io::Result<()>) -> Res
     }
 }
 
-pub(crate) fn require_writable(path: &Path, inputs: &[&Path]) -> Result<()> {
+fn require_writable(path: &Path, inputs: &[&Path]) -> Result<()> {
     if let Ok(target) = path.canonicalize()
         && target.is_file()
         && inputs.iter().any(|input| input.canonicalize().is_ok_and(|input| input == target))

@@ -53,6 +53,6 @@ fn acls(rule: &Rule) -> Option<Vec<Acl>> {
 
 /// The variant that `DESCRIBE_CONFIGS`, `describeConfigs` or `DescribeConfigs` names.
 fn word<T: Display>(text: &str, from_wire: fn(i8) -> Option<T>) -> Option<T> {
-    let text = text.replace(['_', '-'], "");
+    let text = text.replace(['_', '-', ' '], "");
     (0..=i8::MAX).filter_map(from_wire).find(|variant| variant.to_string().eq_ignore_ascii_case(&text))
 }

@@ -5,12 +5,14 @@ use retopic_keys::KeyText;
 use retopic_model::{MAX_PARTITIONS, Partitioner, Size, TopicName};
 use strum::VariantNames;
 
+use super::values::any_topic_name;
+
 const SAMPLE_SIZES: std::ops::RangeInclusive<Size> = Size(100_000)..=Size(4 << 30);
 
 #[derive(clap::Args)]
 pub(crate) struct KeyArgs {
     /// The topic
-    #[arg(value_parser = topic)]
+    #[arg(value_parser = any_topic_name)]
     pub topic: TopicName,
     /// The producers' hash, for when the records cannot show it
     #[arg(long, value_name = "NAME", ignore_case = true, value_parser = partitioner())]
@@ -37,9 +39,4 @@ pub(crate) fn partition_count() -> RangedU64ValueParser<usize> {
 pub(crate) fn sample_size(text: &str) -> Result<Size, String> {
     let size = Some(text.parse()?).filter(|size| SAMPLE_SIZES.contains(size));
     size.ok_or_else(|| "a sample is held in memory, and must be from 100kB to 4GiB".into())
-}
-
-fn topic(text: &str) -> Result<TopicName, String> {
-    let name = TopicName::from(text);
-    name.flaw().map_or(Ok(name), Err)
 }

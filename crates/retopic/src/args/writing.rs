@@ -4,11 +4,12 @@ use std::num::NonZeroUsize;
 use std::path::PathBuf;
 use std::time::Duration;
 
-use jiff::{Span, SpanRelativeTo};
 use retopic_engine::{Events, LONGEST_LEASE, Pace, RunOptions, StateLocation};
 use retopic_model::TopicName;
 use retopic_planner::DEFAULT_STATE_TOPIC;
 use tokio_util::sync::CancellationToken;
+
+use super::{duration, topic_name};
 
 #[derive(Clone, Copy, clap::ValueEnum)]
 enum StateKind {
@@ -20,13 +21,13 @@ enum StateKind {
 #[command(next_help_heading = "State")]
 pub(crate) struct StateArgs {
     /// Where the lock and the journal live
-    #[arg(long, env = "RETOPIC_STATE", default_value = "cluster", ignore_case = true)]
+    #[arg(long, env = "RETOPIC_STATE", hide_env_values = true, default_value = "cluster", ignore_case = true)]
     state: StateKind,
     /// The topic for `--state cluster`
-    #[arg(long, env = "RETOPIC_STATE_TOPIC", value_name = "TOPIC", default_value = DEFAULT_STATE_TOPIC, value_parser = topic_name)]
+    #[arg(long, env = "RETOPIC_STATE_TOPIC", hide_env_values = true, value_name = "TOPIC", default_value = DEFAULT_STATE_TOPIC, value_parser = topic_name)]
     pub state_topic: TopicName,
     /// The folder for run folders, and for `--state local`
-    #[arg(long, env = "RETOPIC_STATE_DIR", value_name = "DIR", default_value = ".retopic")]
+    #[arg(long, env = "RETOPIC_STATE_DIR", hide_env_values = true, value_name = "DIR", default_value = ".retopic")]
     state_dir: PathBuf,
 }
 
@@ -58,7 +59,7 @@ pub(crate) struct WriteArgs {
     #[arg(long, value_name = "DURATION", default_value = "0s", value_parser = duration)]
     pub lock_wait: Duration,
     /// How long the lock holds without renewal; a killed run is taken over after 1.5 times this
-    #[arg(long, env = "RETOPIC_LEASE", value_name = "DURATION", default_value = "20s", value_parser = lease, hide_short_help = true)]
+    #[arg(long, env = "RETOPIC_LEASE", hide_env_values = true, value_name = "DURATION", default_value = "20s", value_parser = lease, hide_short_help = true)]
     lease: Duration,
     #[command(flatten)]
     pub state: StateArgs,
@@ -80,23 +81,6 @@ impl WriteArgs {
             interrupt,
         }
     }
-}
-
-pub(crate) fn topic_name(text: &str) -> Result<TopicName, String> {
-    let name = TopicName::from(text);
-    name.flaw().or(name.is_internal().then(|| "that topic is Kafka's own".into())).map_or(Ok(name), Err)
-}
-
-pub(crate) fn duration(text: &str) -> Result<Duration, String> {
-    let text = text.trim().to_lowercase();
-    match text.parse::<f64>() {
-        Ok(0.0) => return Ok(Duration::ZERO),
-        Ok(_) => return Err(format!("it has no unit; write one, such as `{text}s` or `{text}m`")),
-        Err(_) => {}
-    }
-    let span = text.parse::<Span>().ok().and_then(|span| span.to_duration(SpanRelativeTo::days_are_24_hours()).ok());
-    span.and_then(|time| time.try_into().ok())
-        .ok_or_else(|| "write a duration such as `90s`, `30m`, `2h` or `1d`".into())
 }
 
 fn lease(text: &str) -> Result<Duration, String> {

@@ -15,7 +15,7 @@ pub(crate) struct Args {
 
 impl Args {
     pub(super) fn run(self, shared: &Shared) -> Result<Exit> {
-        shared.output.prepare(&[], &[])?;
+        shared.output.refuse_formats("a shell script")?;
         // The generator panics on a closed pipe.
         let mut script = Vec::new();
         clap_complete::generate(self.shell, &mut Cli::command(), "retopic", &mut script);

@@ -25,7 +25,7 @@ pub(crate) struct Args {
 
 impl Args {
     pub(super) async fn run(self, shared: &Shared) -> Result<Exit> {
-        shared.output.prepare(&[], &[])?;
+        shared.output.refuse_formats("a YAML manifest")?;
         let selection = Selection(self.topics);
         let snapshot = match &self.snapshot {
             Some(path) => documents::snapshot(input::text(path)?)?,

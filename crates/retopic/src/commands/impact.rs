@@ -3,13 +3,13 @@ use std::time::Duration;
 
 use retopic_engine::{Error, Result};
 use retopic_keys::{DEFAULT_SAMPLE, ImpactOptions, Subject, impact, impact_of_keys};
-use retopic_model::{Finding, ImpactReport, Manifest, Size};
+use retopic_model::{ImpactReport, Manifest, Size};
 
 use crate::args::keys::{KeyArgs, partition_count, sample_size};
 use crate::args::{ClusterArgs, Shared, duration};
 use crate::exit::Exit;
-use crate::input;
 use crate::output::PAGE_FORMATS;
+use crate::{console, input};
 
 #[derive(clap::Args)]
 pub(crate) struct Args {
@@ -53,7 +53,7 @@ impl Args {
             }
         };
         shared.output.emit(&report, None)?;
-        Ok(if report.findings.iter().any(Finding::is_error) { Exit::Findings } else { Exit::Done })
+        Ok(Exit::of_findings(&report.findings))
     }
 
     async fn of_file(
@@ -67,8 +67,8 @@ impl Args {
         let from = match self.from {
             Some(from) => from,
             None => {
-                let client = shared.connection.connect().await.map_err(|error| {
-                    Error::Usage(format!("`--keys` needs the present partition count: give `--from N`, since {error}"))
+                let client = shared.connection.connect().await.inspect_err(|_| {
+                    console::say("The present partition count is read from the cluster; `--from N` needs none.")
                 })?;
                 Subject::read(&client, topic, manifest).await?.topic.partitions.len()
             }

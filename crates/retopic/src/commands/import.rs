@@ -15,7 +15,7 @@ pub(crate) struct Args {
 
 impl Args {
     pub(super) fn run(self, shared: &Shared) -> Result<Exit> {
-        shared.output.prepare(&[], &[])?;
+        shared.output.refuse_formats("a YAML manifest")?;
         print_manifest(&retopic_manifest::import(&self.files).map_err(Error::Input)?, shared)
     }
 }

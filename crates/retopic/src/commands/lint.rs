@@ -6,7 +6,7 @@ use retopic_planner::lint::{self, ClientConfig};
 
 use crate::args::Shared;
 use crate::exit::Exit;
-use crate::output::{self, LINT_FORMATS};
+use crate::output::LINT_FORMATS;
 use crate::{console, input};
 
 #[derive(clap::Args)]
@@ -35,8 +35,7 @@ impl Args {
     pub(super) fn run(self, shared: &Shared) -> Result<Exit> {
         let inputs: Vec<&Path> =
             self.manifests.iter().chain(&self.clients).chain(&self.baseline).map(PathBuf::as_path).collect();
-        shared.output.prepare(LINT_FORMATS, &inputs)?;
-        self.write_baseline.iter().try_for_each(|path| output::require_writable(path, &inputs))?;
+        shared.output.prepare_with(self.write_baseline.as_deref(), LINT_FORMATS, &inputs)?;
         let loaded = retopic_manifest::load(&self.manifests, self.env.as_deref()).map_err(Error::Input)?;
         let clients: Vec<ClientConfig> = self.clients.iter().map(|path| client(path)).collect::<Result<_>>()?;
         let selection = Selection(self.topics);
@@ -55,7 +54,7 @@ impl Args {
         };
         let report = lint::less_baseline(report, &baseline, &selection);
         shared.output.emit(&report, None)?;
-        Ok(if report.findings.iter().any(|finding| finding.is_error()) { Exit::Findings } else { Exit::Done })
+        Ok(Exit::of_findings(&report.findings))
     }
 }
 

@@ -28,7 +28,7 @@ enum Part {
 
 impl Args {
     pub(super) fn run(self, shared: &Shared) -> Result<Exit> {
-        shared.output.prepare(&[], &[])?;
+        shared.output.refuse_formats("the manual")?;
         let print = |text: String| output::print(|stdout| stdout.write_all(text.as_bytes()));
         match self.part {
             Part::Commands => print(manual::commands::markdown()),

@@ -1,6 +1,6 @@
 use retopic_engine::Result;
 use retopic_keys::{Subject, VerifyOptions, VersionField, verify};
-use retopic_model::{Finding, Size, TopicName};
+use retopic_model::{Size, TopicName};
 
 use crate::args::keys::{KeyArgs, partition_count, sample_size};
 use crate::args::{ClusterArgs, Shared, StateArgs, topic_name};
@@ -52,6 +52,6 @@ impl Args {
         display.finish();
         let report = report?;
         shared.output.emit(&report, None)?;
-        Ok(if report.findings.iter().any(Finding::is_error) { Exit::Findings } else { Exit::Done })
+        Ok(Exit::of_findings(&report.findings))
     }
 }

@@ -10,7 +10,6 @@ const GROUPS: &[(&str, &[(Code, &str)])] = &[
     ("Plans", codes::plan::ALL),
     ("Placement", codes::placement::ALL),
     ("Runs", codes::run::ALL),
-    ("Keyed topics", codes::keys::ALL),
     ("Impact and verification", codes::keys::ALL),
     ("Repartitioning", codes::repartition::ALL),
     ("Health", codes::health::ALL),

@@ -3,6 +3,7 @@
 use std::fs;
 
 use anyhow::Result;
+use itertools::Itertools;
 
 use crate::formats::repository;
 use crate::support::retopic;
@@ -28,6 +29,7 @@ fn the_reference_has_every_finding_code() -> Result<()> {
             declared += 1;
         }
     }
+    assert!(page.split("\n## ").filter_map(|group| Some(group.split_once('\n')?.1.trim())).all_unique());
     assert!(declared > 100, "only {declared} codes were found in the source");
     Ok(())
 }

@@ -218,12 +218,17 @@ fn findings_and_mistakes_become_annotations() -> Result<()> {
 
 #[test]
 fn a_report_that_cannot_be_written_is_refused_before_the_cluster_is_named() -> Result<()> {
+    let folder = TempDir::new()?;
+    std::os::unix::fs::symlink("missing/report.html", folder.path().join("link"))?;
     for (flags, code, reason) in [
-        ("--report html=missing/report.html", 1, "missing/report.html"),
+        ("--report html=missing/report.html", 1, "missing/report.html: cannot be written: its folder does not exist"),
+        ("--report html=link", 1, "link: cannot be written: its folder does not exist"),
+        ("--report html=new/", 1, "new/: cannot be written"),
         ("--report html=report --report markdown=./report", 2, "two reports"),
         ("--format github", 2, "no format `github`"),
     ] {
-        let refused = retopic(&format!("apply - --yes {flags}")).stdin("topics: [{name: a}]").run()?.exited(code)?;
+        let apply = retopic(&format!("apply - --yes {flags}")).current_dir(folder.path());
+        let refused = apply.stdin("topics: [{name: a}]").run()?.exited(code)?;
         assert!(refused.stderr.contains(reason), "{refused}");
     }
     Ok(())

@@ -100,6 +100,40 @@ fn size_gives_the_same_from_flags_and_from_the_entry_that_it_prints() -> Result<
 }
 
 #[test]
+fn many_topics_are_sized_in_one_table() -> Result<()> {
+    let manifest = "defaults: {workload: {messagesPerDay: 1e6, messageSize: 1KB}}\n\
+                    topics: [{name: a}, {name: b}, {name: c}, {name: d, workload: {peakThroughput: 40MB/s}}]";
+    let folder = Folder::with(&[("topics.yaml", manifest)])?;
+    let brief = folder.exits(0, "size .")?.stdout;
+    assert!(
+        brief.contains("d               6  21.0 GB\n\n4 topics need 12 partitions and 84.0 GB of disk."),
+        "{brief}"
+    );
+    assert_eq!(folder.exits(0, "size . --verbose")?.stdout.matches("ARITHMETIC").count(), 4);
+    Ok(())
+}
+
+#[test]
+fn a_properties_file_in_place_of_json_is_not_quoted() -> Result<()> {
+    let folder = Folder::with(&[("a.yaml", "topics: [{name: a}]"), ("secret", "ssl.key.password=hunter2")])?;
+    for command in ["plan a.yaml --snapshot", "apply --plan", "apply --reassignment", "lint a.yaml --baseline"] {
+        let said = folder.exits(2, &format!("{command} secret"))?.stderr;
+        assert!(said.contains("secret is not a ") && !said.contains("hunter2"), "{said}");
+    }
+    Ok(())
+}
+
+#[test]
+fn a_blocked_row_says_that_it_would_create_or_delete() -> Result<()> {
+    let manifest =
+        "topics: [{name: users, state: absent}, {name: new, allowCreate: true, partitions: 1, replicationFactor: 3}]";
+    let folder = Folder::with(&[("cluster.json", SNAPSHOT), ("topics.yaml", manifest)])?;
+    let plan = folder.exits(4, "plan topics.yaml --snapshot cluster.json")?.stdout;
+    assert!(plan.contains("3  create\n") && plan.contains("2  delete\n"), "{plan}");
+    Ok(())
+}
+
+#[test]
 fn an_export_plans_clean() -> Result<()> {
     let folder = Folder::with(&[("cluster.json", SNAPSHOT)])?;
     let Outcome { stdout, stderr, .. } = folder.exits(0, "export --snapshot cluster.json")?;
@@ -149,6 +183,11 @@ fn bad_input_exits_2_and_names_its_cause() -> Result<()> {
         ("size --peak-throughput 50", "has no unit"),
         ("size --peak-throughput 50MB/s --retention 3", "such as `3d`"),
         ("size --peak-throughput 50MB/s --name a\"b", "a topic name takes only"),
+        ("lint good.yaml --write-baseline new.json --report json=new.json", "two reports"),
+        ("lint cluster.json", "`--snapshot` takes it"),
+        ("schema --format json", "always prints a JSON Schema"),
+        ("export --snapshot cluster.json --report json=x", "always prints a YAML manifest"),
+        ("health --snapshot good.yaml", "good.yaml is not a snapshot"),
         ("import good.yaml", "define no topic"),
         ("export --snapshot cluster.json --topic logs.*", "matches no topic"),
     ] {
