@@ -65,9 +65,11 @@ jobs:
     steps:
       - uses: actions/checkout@v4
       - name: Fetch the plan that was reviewed
+        if: ${{ !cancelled() }}
         env:
           GH_TOKEN: ${{ github.token }}
         run: |
+          rm -f plan.json  # one that was committed, or left on the runner, is not the reviewed one
           head=$(gh api "repos/$GH_REPO/commits/$GITHUB_SHA/pulls" --jq '.[0].head.sha')
           run=$(gh run list --workflow topics.yml --event pull_request --commit "${head:?no pull request}" \
             --status success --json databaseId --jq '.[0].databaseId')

@@ -57,7 +57,8 @@ apply:
   variables:
     RETOPIC_NOTIFY: $WEBHOOK_URL
   script:
-    # Without a reviewed plan, the next command fails and notifies.
+    # A plan that was committed is not the reviewed one. Without that one, `apply` fails and notifies.
+    - rm -f plan.json
     - |
       request=$(api "repository/commits/$CI_COMMIT_SHA/merge_requests" | jq -e 'map(select(.state == "merged"))[0].iid') &&
         pipeline=$(api "merge_requests/$request" | jq -e .head_pipeline.id) &&

@@ -77,6 +77,7 @@ impl Pipeline {
         let _ = fs::remove_dir_all(&checkout);
         fs::create_dir_all(checkout.join("topics"))?;
         fs::write(checkout.join("topics/shop.yaml"), &self.manifest)?;
+        fs::write(checkout.join("plan.json"), "committed by mistake")?;
         let outcome = match self.host {
             Host::GitHub => {
                 let mut outcomes: Vec<Outcome> = Vec::new();
@@ -152,7 +153,8 @@ pub(crate) fn deliver(host: Host, binary: &Path, domain: &str) -> Result<TempDir
     let mut pipeline = Pipeline::new(host, binary, &operator, domain)?;
 
     assert!(pipeline.job("drift", 3)?.join("drift.html").exists());
-    pipeline.job("apply", 2).context("a merge with no reviewed plan")?;
+    let unreviewed = pipeline.job("apply", 2).context("a merge with no reviewed plan")?;
+    assert!(!unreviewed.join("plan.json").exists());
     assert_eq!(pipeline.notified_codes()?, [3, 2]);
 
     let wanted = pipeline.manifest.clone();
