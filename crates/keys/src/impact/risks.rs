@@ -9,10 +9,9 @@ use crate::subject::Subject;
 
 pub(super) fn of_keys(report: &ImpactReport) -> Vec<Finding> {
     let mut findings = Vec::new();
-    let evidence = report
-        .detection
-        .as_ref()
-        .map_or("no record was read, and keys alone do not show the hash", |detection| &detection.evidence);
+    let unread =
+        if report.keys.candidates.is_empty() { "no record was read" } else { "keys alone do not show the hash" };
+    let evidence = report.detection.as_ref().map_or(unread, |detection| &detection.evidence);
     match report.partitioner {
         Placing::Unknown if report.keys.moved_key_share.is_some() => findings.push(
             Finding::warning(PARTITIONER_UNKNOWN, format!("which keys move is unknown: {evidence}"))
