@@ -11,7 +11,7 @@ use retopic_model::{Finding, Span};
 use crate::yaml::{Entry, FALSE_SPACE, Node, Value, has_false_space};
 
 /// Nobody reads more, and past this a mistake costs no more than counting it.
-const MAX_FINDINGS: usize = 1000;
+const MAX_FINDINGS: usize = 100;
 
 /// What `${…}` is.
 #[derive(Default, PartialEq)]

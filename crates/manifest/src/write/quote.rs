@@ -18,9 +18,12 @@ pub(super) fn quoted(text: &str) -> String {
     if is_plain {
         return text.into();
     }
-    // A JSON string is a YAML string, except that YAML takes fewer characters as they are.
+    // A JSON string is a YAML string, except that YAML takes fewer characters as they are. Marks that turn the
+    // direction of text would mislead a reviewer.
     let json = serde_json::Value::from(text).to_string();
-    let is_unprintable =
-        |c: char| c.is_control() || matches!(c, '\u{2028}' | '\u{2029}' | '\u{feff}' | '\u{fffe}' | '\u{ffff}');
+    let is_unprintable = |c: char| {
+        c.is_control()
+            || matches!(c, '\u{2028}'..='\u{202e}' | '\u{2066}'..='\u{2069}' | '\u{feff}' | '\u{fffe}' | '\u{ffff}')
+    };
     json.chars().map(|c| if is_unprintable(c) { format!("\\u{:04x}", c as u32) } else { c.into() }).collect()
 }

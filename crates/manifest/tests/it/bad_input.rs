@@ -105,10 +105,10 @@ fn every_error_comes_in_one_run_with_its_source_line() {
 }
 
 #[test]
-fn errors_past_the_first_thousand_are_counted() {
+fn errors_past_the_first_hundred_are_counted() {
     let topics: String = (0..5000).map(|index| format!("- {{name: t{index}, partitons: 1}}\n")).collect();
     let found = errors(&format!("topics:\n{topics}"), None);
-    assert_eq!((found.len(), found[1000].message.as_str()), (1001, "4000 more errors are not shown"));
+    assert_eq!((found.len(), found[100].message.as_str()), (101, "4900 more errors are not shown"));
 }
 
 #[test]

@@ -23,8 +23,12 @@ pub(super) fn text(text: &str) -> String {
 /// For the inside of an HTML element, where Markdown is not parsed.
 pub(super) fn html(text: &str) -> String {
     let text = harmless(text);
-    let is_prose = words(&text).all(|each| word(each) == each && !each.contains('`'));
-    maud::html! { @if is_prose { (text) } @else { code { (text) } } }.into_string()
+    let draw = |each: &str| {
+        let is_prose = word(each) == each && !each.contains('`');
+        let unquoted = each.strip_prefix('`').and_then(|each| each.strip_suffix('`')).unwrap_or(each);
+        maud::html! { @if is_prose { (each) } @else { code { (unquoted) } } }.into_string()
+    };
+    words(&text).map(draw).join(" ")
 }
 
 pub(super) fn fenced(text: &str) -> String {
@@ -88,6 +92,14 @@ mod tests {
         ] {
             assert_eq!(text(given), drawn);
         }
+    }
+
+    #[test]
+    fn a_summary_sets_only_its_code_as_code() {
+        assert_eq!(
+            html("For `topics:` of <b> @all"),
+            "For <code>topics:</code> of <code>&lt;b&gt;</code> <code>@all</code>"
+        );
     }
 
     #[test]

@@ -16,7 +16,8 @@ pub struct Problems<'a>(pub &'a [Finding]);
 
 impl Present for Problems<'_> {
     fn page(&self, _: Detail) -> Page {
-        const SHOWN: usize = 100;
+        // Enough for a manifest's first 100 errors, their count of the rest, and warnings.
+        const SHOWN: usize = 150;
         let mut page = Page::default();
         let notes = self
             .0
