@@ -5,8 +5,8 @@ use std::time::{Duration, Instant};
 
 use retopic_kafka::Client;
 use retopic_model::{
-    Growth, LockStatus, Move, MoveStatus, PastRun, RunId, RunInfo, Size, Status, Topic, TopicName, TopicPartition, few,
-    without,
+    Growth, LockStatus, Move, MoveStatus, PastRun, RepartitionHold, RunId, RunInfo, Size, Status, Topic, TopicName,
+    TopicPartition, few, without,
 };
 use retopic_planner::TopicHistory;
 
@@ -157,6 +157,7 @@ pub async fn status(client: &Client, location: &StateLocation) -> Result<Status>
         throttled_brokers: open.rates.into_keys().collect(),
         lowered_min_isr: open.min_isr.into_keys().collect(),
         half_changed: open.half_changed.into_iter().filter(is_mixed).collect(),
+        repartitions: state.holds.into_iter().map(|(source, target)| RepartitionHold { source, target }).collect(),
         runs: state
             .runs
             .iter()

@@ -8,7 +8,7 @@ use retopic_model::{Snapshot, TopicName};
 use crate::state::{Log, Record, State, hold_key};
 use crate::{Options, Result, StateLocation};
 
-/// The target of each open repartition, by its source.
+/// The target of each open repartition, by its source. A growth in place is its own target.
 pub async fn list(client: &Client, location: &StateLocation) -> Result<BTreeMap<TopicName, TopicName>> {
     Ok(State::of(&Log::open(client, location).await?)?.holds)
 }

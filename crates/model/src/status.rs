@@ -47,6 +47,7 @@ pub struct Status {
     pub lowered_min_isr: Vec<TopicName>,
     /// Topics that a run left with mixed factors.
     pub half_changed: Vec<TopicName>,
+    pub repartitions: Vec<RepartitionHold>,
     /// Newest first.
     pub runs: Vec<PastRun>,
 }
@@ -64,6 +65,13 @@ pub struct LockStatus {
     pub alive: bool,
     pub pausing: bool,
     pub progress: Option<RunProgress>,
+}
+
+/// Two topics that take no other change until a repartition ends. For a growth in place they are the same.
+#[derive(Clone, Debug, PartialEq, Serialize)]
+pub struct RepartitionHold {
+    pub source: TopicName,
+    pub target: TopicName,
 }
 
 /// A reassignment that the cluster is running.

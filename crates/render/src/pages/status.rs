@@ -2,7 +2,7 @@
 
 use std::time::Duration;
 
-use retopic_model::{LockStatus, MoveStatus, PastRun, Size, Status, count, named};
+use retopic_model::{LockStatus, MoveStatus, PastRun, RepartitionHold, Size, Status, count, named};
 
 use crate::Column::{Left, Right};
 use crate::{Block, Cell, Detail, Page, Present, Text, Tone, words};
@@ -24,6 +24,8 @@ impl Present for Status {
         let more =
             (more > 0).then(|| Block::Paragraph(Tone::Quiet.on(format!("… and {more} more; `--verbose` lists them"))));
         page.section("Moving", [moves].into_iter().chain(more));
+        let columns = [Left("TOPIC"), Left("INTO"), Left("SEE")];
+        page.section("Held by a repartition", [Block::table(&columns, self.repartitions.iter().map(held))]);
 
         let open = [
             (!self.throttled_brokers.is_empty())
@@ -89,6 +91,15 @@ fn running(each: &MoveStatus) -> Vec<Cell> {
     let [at, from, to] =
         [each.at.to_string(), words::brokers(&each.from), words::brokers(&each.to)].map(|text| Tone::Plain.cell(text));
     vec![at, from, to, copied, Tone::Plain.cell(each.run.as_deref().unwrap_or("somebody else's"))]
+}
+
+fn held(RepartitionHold { source, target }: &RepartitionHold) -> Vec<Cell> {
+    let into = if source == target {
+        Tone::Caution.cell("itself; writes are denied")
+    } else {
+        Tone::Plain.cell(target.as_str())
+    };
+    vec![Tone::Plain.cell(source.as_str()), into, Tone::Quiet.cell(format!("retopic repartition status {source}"))]
 }
 
 fn past_run(run: &PastRun, locks: &[LockStatus]) -> Vec<Cell> {
