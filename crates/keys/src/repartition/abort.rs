@@ -4,15 +4,22 @@ use retopic_engine::hold;
 use retopic_engine::observe::Details;
 use retopic_kafka::{OffsetKind, Producer};
 use retopic_model::codes::repartition::FOREIGN_RECORDS;
-use retopic_model::{Finding, RepartitionPhase, RepartitionReport, Step};
+use retopic_model::{Finding, RepartitionPhase, RepartitionReport};
 
 use super::cutover::settled_ends;
 use super::job::{Job, Writer};
 use super::ledger::Ledger;
 use super::store::Store;
-use super::{Confirm, Error, Question, Result, Session, admin, pins, read_back, status, topics};
+use super::{Confirm, Error, Question, Result, Session, admin, fence, pins, read_back, status, topics};
 
 pub async fn abort(session: &Session, confirm: Confirm<'_>) -> Result<RepartitionReport> {
+    if fence::is_set_for_growth(session).await? {
+        confirm(Question::Abort(&status::of_growth(session)))?;
+        fence::wind_down(session, async || fence::lift_for_growth(session).await).await?;
+        let next = "If the topic has grown already, run the growth again before the producers resume: it gives the \
+                    groups their offsets on the new partitions.";
+        return Ok(RepartitionReport { next_steps: vec![next.into()], ..RepartitionReport::new(&session.source) });
+    }
     session.require_cluster_state()?;
     let mut store = Store::open(session).await?;
     let is_held = hold::list(&session.client, &session.run.state).await?.contains_key(&session.source);
@@ -75,13 +82,14 @@ async fn require_only_ours(session: &Session, store: &Store<'_>, job: &Job) -> R
 }
 
 pub(super) async fn undo(session: &Session, store: &Store<'_>, producer: &mut Producer, job: &mut Job) -> Result<()> {
-    let details = Details { acls: job.fence.is_some(), ..Details::default() };
-    let snapshot = admin::observe(session, &[&job.source.name], details).await?;
+    if let Some(fence) = &job.fence {
+        fence::lift(session, fence).await?;
+    }
+    let snapshot = admin::observe(session, &[&job.source.name], Details::default()).await?;
     if let Some(source) = snapshot.topic(&job.source.name) {
         let is_pinned = job.is_open() && source.id == job.source_id;
         let config = admin::set_config(pins::to_release(&source.config, &job.source_pins)).filter(|_| is_pinned);
-        let fence = job.fence.clone().map(|acl| Step::Revoke { acls: vec![acl] });
-        admin::change(session, &snapshot, source, [fence, config]).await?;
+        admin::change(session, &snapshot, source, [config]).await?;
     }
     hold::lift(&session.client, &session.run.state, &job.source.name).await?;
     (job.phase, job.aborting) = (RepartitionPhase::Aborted, false);

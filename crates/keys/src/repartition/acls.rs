@@ -6,20 +6,20 @@ use retopic_model::{Acl, Finding, Missing, Operation, PatternType, Permission, R
 
 /// The ACL that keeps producers off the source, unless it is there already, or why there can be none.
 pub(super) fn fence(snapshot: &Snapshot, source: &TopicName) -> Result<Option<Acl>, Finding> {
-    let unfenced = |why: &str| {
-        let finding = Finding::warning(NOT_FENCED, format!("nothing keeps producers off `{source}`: {why}")).on(source);
-        finding.next(format!("`retopic repartition status {source}` shows whether one has written to it since."))
-    };
     let Some(access) = &snapshot.access else {
-        return Err(unfenced(snapshot.gap(&Missing::Acls).map_or("ACLs cannot be read", |gap| &gap.reason)));
+        return Err(unfenced(source, snapshot.gap(&Missing::Acls).map_or("ACLs cannot be read", |gap| &gap.reason)));
     };
     if access.open_without_acls && !access.acls.iter().any(|acl| acl.covers(ResourceType::Topic, source)) {
-        return Err(unfenced("it has no ACL, and its first one may lock out its consumers too"));
+        return Err(unfenced(source, "it has no ACL, and its first one may lock out its consumers too"));
     }
     Ok(Some(deny_writes(source)).filter(|fence| !access.acls.contains(fence)))
 }
 
-fn deny_writes(topic: &TopicName) -> Acl {
+pub(super) fn unfenced(topic: &TopicName, why: &str) -> Finding {
+    Finding::warning(NOT_FENCED, format!("no ACL was set to keep producers off `{topic}`: {why}")).on(topic)
+}
+
+pub(super) fn deny_writes(topic: &TopicName) -> Acl {
     Acl { permission: Permission::Deny, ..Acl::allow("User:*", Operation::Write, ResourceType::Topic, topic) }
 }
 

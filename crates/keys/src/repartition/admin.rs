@@ -67,7 +67,7 @@ pub(super) fn creation(
 }
 
 /// It leaves out `keyOrder`, which the pause and the drain see to.
-pub(super) fn growth(session: &Session, partitions: usize) -> Request {
+pub(super) fn growth(session: &Session, partitions: usize, has_own_hold: bool) -> Request {
     let settings = Settings {
         partitions: Some(spanned(partitions)),
         allow_partition_increase: Some(true),
@@ -75,7 +75,8 @@ pub(super) fn growth(session: &Session, partitions: usize) -> Request {
         accept: session.settings.accept.clone(),
         ..Settings::default()
     };
-    Request { source: manifest(session, &session.source, settings), options: session.options.clone() }
+    let source = manifest(session, &session.source, settings);
+    if has_own_hold { exempt(session, source) } else { Request { source, options: session.options.clone() } }
 }
 
 pub(super) fn set_config(changes: Vec<ConfigChange>) -> Option<Step> {
@@ -132,7 +133,8 @@ pub(super) async fn apply(session: &Session, request: &Request) -> Result<Report
     let findings = report.topics.iter().flat_map(|topic| &topic.findings).chain(&report.findings);
     let cause = findings.max_by_key(|finding| finding.severity).map(unplaced);
     let cause = cause.unwrap_or_else(|| Finding::error(NOT_CONFIRMED, "an admin step did not finish"));
-    Err(Finding { severity: retopic_model::Severity::Error, ..cause }.into())
+    let next_step = cause.next_step.clone().or(Some("Once that is put right, run this again.".into()));
+    Err(Finding { severity: retopic_model::Severity::Error, next_step, ..cause }.into())
 }
 
 fn unplaced(finding: &Finding) -> Finding {

@@ -129,7 +129,7 @@ pub(super) fn order_of(counts: &[NonZeroU32], scanned: &[Range<i64>], partitions
         });
         let through: Vec<_> = running_max.collect();
         let last_pass_from = through.last().map_or(offsets.start, |&end| end.min(census.from[last]));
-        Extent { offsets: offsets.clone(), through, last_pass_from }
+        Extent { offsets: offsets.clone(), through, last_pass_from, none_older_from: Default::default() }
     };
     Order { counts: counts.to_vec(), partitions: scanned.iter().zip(partitions).map(extent).collect() }
 }

@@ -11,7 +11,7 @@ use retopic_model::{GroupId, RepartitionPhase, RepartitionReport, Step};
 use super::copier::Copier;
 use super::job::{Job, Seam, Writer, ended};
 use super::store::Store;
-use super::{Confirm, Error, Question, Result, Session, acls, admin, groups, pins, status, tail, topics};
+use super::{Confirm, Error, Question, Result, Session, acls, admin, fence, groups, pins, status, tail, topics};
 
 /// How long the markers of our last transaction may take to reach the target.
 const MARKER_DELAY: Duration = Duration::from_secs(10);
@@ -30,15 +30,12 @@ pub async fn cutover(session: &Session, wanted: &Cutover, confirm: Confirm<'_>) 
     let job = store.require_job()?;
     require_not_aborted(&job)?;
     store.tail(&job)?.ok_or_else(|| job.unfinished())?;
-    topics::require_unchanged(session, &job).await?;
-    if job.seam.is_none() {
-        topics::require_kept_whole(session, &job).await?;
-    }
-    confirm(Question::Cutover(&status::report(session, &store, &job).await?))?;
-    // Until the producers are seen to have stopped, a process that follows the tail is left to it.
-    let ends = match &job.seam {
-        Some(seam) => seam.source.clone(),
-        None => session.stoppable(topics::require_quiet(session, &job.source, wanted.quiet_for)).await?,
+    let ends = match check(session, &store, &job, wanted, confirm).await {
+        // An earlier cutover was killed, and this one cannot finish its work.
+        Err(stop @ Error::Stopped(_)) if job.phase == RepartitionPhase::Closing => {
+            return Err(give_up(session, &mut store, &job, stop).await);
+        }
+        ends => ends?,
     };
     let mut retakes = 0..2;
     let attempt = async || match finish(session, &mut store, &job, &ends, wanted, confirm).await {
@@ -50,7 +47,68 @@ pub async fn cutover(session: &Session, wanted: &Cutover, confirm: Confirm<'_>) 
         }
         result => result,
     };
-    session.patiently(attempt).await
+    match session.patiently(attempt).await {
+        Err(taken @ Error::CouldNotRun(retopic_engine::Error::Locked(_))) => Err(taken),
+        Err(error) if job.is_open() => Err(give_up(session, &mut store, &job, error).await),
+        result => result,
+    }
+}
+
+/// Gives the source's last offsets. It writes nothing, so a process that follows the tail is left to it.
+async fn check(
+    session: &Session,
+    store: &Store<'_>,
+    job: &Job,
+    wanted: &Cutover,
+    confirm: Confirm<'_>,
+) -> Result<Vec<i64>> {
+    topics::require_unchanged(session, job).await?;
+    require_readable_acls(session, job).await?;
+    if job.seam.is_none() {
+        topics::require_kept_whole(session, job).await?;
+    }
+    confirm(Question::Cutover(&status::report(session, store, job).await?))?;
+    match &job.seam {
+        Some(seam) => Ok(seam.source.clone()),
+        None => session.stoppable(topics::require_quiet(session, &job.source, wanted.quiet_for)).await,
+    }
+}
+
+/// With no authorizer there is nothing to carry over. ACLs that we may not read would be left behind for good.
+async fn require_readable_acls(session: &Session, job: &Job) -> Result<()> {
+    if job.is_open()
+        && let Err(error) = session.client.acls().await
+        && error.kind != ErrorKind::Unsupported
+    {
+        return Err(error.into());
+    }
+    Ok(())
+}
+
+async fn give_up(session: &Session, store: &mut Store<'_>, job: &Job, cause: Error) -> Error {
+    // The cause matters more than a failure here, of which the operator is told.
+    let _ = fence::wind_down(session, async || take_back(session, store, job).await).await;
+    cause
+}
+
+/// Until the copy is sealed, nobody has been sent to the target, so the source can take writes again.
+async fn take_back(session: &Session, store: &mut Store<'_>, job: &Job) -> Result<()> {
+    let mut producer = store.take_over(Writer::Tail).await?;
+    let (mut job, source) = (store.latest(job)?, &job.source.name);
+    if job.phase == RepartitionPhase::Closing {
+        if let Some(fence) = job.fence.take() {
+            fence::lift(session, &fence).await?;
+        }
+        job.phase = RepartitionPhase::Copying;
+        store.commit_job(&mut producer, &job).await?;
+        session.note(format!("the cutover was taken back, and producers can go on writing to `{source}`"));
+    } else if job.phase == RepartitionPhase::Sealed {
+        session.note(format!(
+            "the copy is sealed, so producers must stay off `{source}`: run this again to finish, or go back with \
+             `retopic repartition abort {source}`"
+        ));
+    }
+    Ok(())
 }
 
 fn require_not_aborted(job: &Job) -> Result<()> {
@@ -75,13 +133,8 @@ async fn finish(
     let details = Details { acls: true, ..Details::default() };
     let snapshot = admin::observe(session, &[&job.source.name, &job.target.name], details).await?;
     let source = admin::require_topic(&snapshot, &job.source.name)?;
-    // With no authorizer there is nothing to carry over. ACLs that we may not read would be left behind for good.
-    if snapshot.access.is_none()
-        && job.is_open()
-        && let Err(error) = session.client.acls().await
-        && error.kind == ErrorKind::Denied
-    {
-        return Err(error.into());
+    if snapshot.access.is_none() {
+        require_readable_acls(session, &job).await?;
     }
     let fence = acls::fence(&snapshot, &source.name);
 
@@ -93,10 +146,7 @@ async fn finish(
         admin::change(session, &snapshot, source, [job.fence.clone().map(|acl| Step::Grant { acls: vec![acl] })])
             .await?;
         let seam;
-        (seam, producer) = session
-            .stoppable(copy_last(session, store, &job, producer, ends))
-            .await
-            .inspect_err(|_| tell_of_fence(session, &job))?;
+        (seam, producer) = session.stoppable(copy_last(session, store, &job, producer, ends)).await?;
         (job.seam, job.phase) = (Some(seam), RepartitionPhase::Sealed);
         store.commit_job(&mut producer, &job).await?;
     }
@@ -118,17 +168,11 @@ async fn finish(
         job.phase = RepartitionPhase::CutOver;
         store.commit_job(&mut producer, &job).await?;
     }
-    report.findings.extend(fence.err());
+    let watch = format!("`retopic repartition status {}` shows whether one has written to it since.", source.name);
+    report.findings.extend(fence.err().map(|unfenced| unfenced.next(watch)));
     report.copy.iter_mut().for_each(|copy| copy.phase = job.phase);
     report.next_steps = switch_over(&job, &report);
     Ok(report)
-}
-
-fn tell_of_fence(session: &Session, job: &Job) {
-    if job.fence.is_some() {
-        let source = &job.source.name;
-        session.note(format!("an ACL now denies writes to `{source}`; it stays until `retopic repartition abort {source}`, so keep producers stopped"));
-    }
 }
 
 async fn copy_last(

@@ -1,11 +1,15 @@
 //! Looks at single keys, where the generations alone do not settle their order.
+//!
+//! Offsets decide the order, and timestamps only judge it. They must never contradict it, and they must confirm it
+//! for a record that could also be from an earlier visit of its key to its partition.
 
 use std::collections::HashMap;
 
+use itertools::Itertools;
 use xxhash_rust::xxh3::xxh3_64;
 
 use super::census::{Census, Sighting};
-use super::order::{Fit, Order};
+use super::order::{Fit, MAX_GENERATIONS, Order};
 
 /// About 100 MB.
 const MAX_KEYS: usize = 1_500_000;
@@ -13,7 +17,7 @@ const MAX_KEYS: usize = 1_500_000;
 /// Why a record's place in its key's order is not known.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, strum::Display)]
 pub(super) enum Doubt {
-    #[strum(to_string = "its key left this partition and came back, and nothing shows which visit it is from")]
+    #[strum(to_string = "its key left a partition and came back, and no offset or timestamp shows when")]
     WhichVisit,
     #[strum(to_string = "it is stamped earlier than a record of its key that an older partition count placed")]
     Backwards,
@@ -21,42 +25,102 @@ pub(super) enum Doubt {
     TooManyKeys,
 }
 
+/// A key's records in one pass.
+#[derive(Clone, Copy)]
+struct Visit {
+    pass: u8,
+    oldest_ms: i64,
+    newest_ms: i64,
+    /// Whether one of them could be from after the key's return.
+    may_be_later: bool,
+}
+
 /// Takes the records in the order of the copy.
 pub(super) struct Doubts<'a> {
     order: &'a Order,
+    /// The same without its guesses.
+    known: &'a Order,
     partitions: &'a [Census],
-    whole: &'a Census,
-    /// By a hash of the key: its newest timestamp that overlaps a later generation, and where that record is.
-    newest: HashMap<u64, (i64, usize)>,
+    /// By a hash of the key.
+    latest: HashMap<u64, Visit>,
+    /// By pass: what stands in for the visits that `latest` had no room for.
+    forgotten: [Option<Visit>; MAX_GENERATIONS],
+    pub max_keys: usize,
 }
 
 impl<'a> Doubts<'a> {
-    pub(super) fn new(order: &'a Order, partitions: &'a [Census], whole: &'a Census) -> Self {
-        Self { order, partitions, whole, newest: HashMap::new() }
+    pub(super) fn new(order: &'a Order, known: &'a Order, partitions: &'a [Census]) -> Self {
+        let (latest, forgotten) = Default::default();
+        Self { order, known, partitions, latest, forgotten, max_keys: MAX_KEYS }
     }
 
     pub(super) fn check(&mut self, pass: usize, key: &[u8], record: Sighting) -> Result<(), Doubt> {
         let Sighting { hash, partition, offset, timestamp_ms } = record;
-        let (extent, last) = (&self.order.partitions[partition], self.order.passes() - 1);
+        let last = self.order.passes() - 1;
         let Some(fit) = Fit::of(&self.order.counts, hash, partition) else { return Ok(()) };
         let never_moved = (0..=last).all(|generation| fit.has(generation));
-        if never_moved || extent.pass_of(Some(fit), offset) != pass {
+        if never_moved || self.order.partitions[partition].pass_of(Some(fit), offset) != pass {
             return Ok(());
         }
-        let possible = fit.within(self.partitions[partition].earliest_at(offset), extent.latest_at(offset));
-        if fit.has_gap() && possible.is_none_or(Fit::has_gap) {
-            return Err(Doubt::WhichVisit);
-        }
+        let begun =
+            self.partitions[partition].earliest_at(offset).max(self.known.partitions[partition].earliest_at(offset));
+        let earliest = fit.since(begun).earliest();
+        let follows = |before: &Visit| {
+            let its_pass = usize::from(before.pass);
+            if fit.has(its_pass) || timestamp_ms > before.newest_ms {
+                Ok(())
+            } else if timestamp_ms < before.newest_ms {
+                Err(Doubt::Backwards)
+            } else if before.may_be_later || (earliest < its_pass && timestamp_ms == before.oldest_ms) {
+                Err(Doubt::WhichVisit)
+            } else {
+                Ok(())
+            }
+        };
         let key = xxh3_64(key);
-        if self.newest.get(&key).is_some_and(|&(newest, at)| at != partition && newest > timestamp_ms) {
-            return Err(Doubt::Backwards);
+        let before = self.latest.get(&key).copied();
+        match &before {
+            Some(before) => follows(before)?,
+            None => self.forgotten[..pass].iter().flatten().try_for_each(follows).map_err(|_| Doubt::TooManyKeys)?,
         }
-        if self.whole.overlaps(pass, timestamp_ms) {
-            let newest = self.newest.entry(key).or_insert((timestamp_ms, partition));
-            if timestamp_ms >= newest.0 {
-                *newest = (timestamp_ms, partition);
+        if pass < last {
+            let may_be_later = fit.within(pass, earliest).is_some_and(Fit::has_gap);
+            let visit = Visit { pass: pass as u8, oldest_ms: timestamp_ms, newest_ms: timestamp_ms, may_be_later };
+            self.remember(key, visit.after(before.filter(|before| fit.has(before.pass.into()))));
+        }
+        Ok(())
+    }
+
+    /// When full, it forgets the third of the keys that were written longest ago.
+    fn remember(&mut self, key: u64, visit: Visit) {
+        self.latest.insert(key, visit);
+        if self.latest.len() <= self.max_keys {
+            return;
+        }
+        let mut times = self.latest.values().map(|visit| visit.newest_ms).collect_vec();
+        let until_ms = *times.select_nth_unstable(self.max_keys / 3).1;
+        // A table that entries are removed from would still grow.
+        for (key, visit) in std::mem::take(&mut self.latest) {
+            if visit.newest_ms > until_ms {
+                self.latest.insert(key, visit);
+            } else {
+                let all = &mut self.forgotten[usize::from(visit.pass)];
+                let joined = visit.after(*all);
+                *all = Some(Visit { oldest_ms: joined.newest_ms, ..joined });
             }
         }
-        if self.newest.len() > MAX_KEYS { Err(Doubt::TooManyKeys) } else { Ok(()) }
+    }
+}
+
+impl Visit {
+    /// Joins it to earlier records in the same partition.
+    fn after(self, before: Option<Self>) -> Self {
+        let Some(before) = before else { return self };
+        Self {
+            pass: self.pass,
+            oldest_ms: if before.pass == self.pass { self.oldest_ms.min(before.oldest_ms) } else { self.oldest_ms },
+            newest_ms: self.newest_ms.max(before.newest_ms),
+            may_be_later: self.may_be_later || before.may_be_later,
+        }
     }
 }

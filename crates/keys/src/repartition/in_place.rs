@@ -8,7 +8,7 @@ use retopic_model::codes::repartition::{GROUP_BEHIND, REMAINS_UNSAFE, STILL_WRIT
 use retopic_model::{Finding, Group, GroupId, RepartitionReport, TopicSide, named};
 
 use super::feed::{Reading, for_each_record};
-use super::{Confirm, Error, Question, Result, Session, admin, groups, topics, usage};
+use super::{Confirm, Error, Question, Result, Session, admin, fence, groups, topics, usage};
 
 const POLL: Duration = Duration::from_millis(500);
 
@@ -31,35 +31,18 @@ pub async fn grow_in_place(session: &Session, wanted: &InPlace, confirm: Confirm
         )));
     }
     let mut report = RepartitionReport { grown_to: Some(wanted.partitions), ..RepartitionReport::new(name) };
-    let growth = admin::growth(session, wanted.partitions);
-    let plan = admin::plan(session, &growth).await?;
-    if wanted.partitions == topic.partitions {
-        // A run that died after the growth has left the groups' offsets in the journal.
-        if plan.changes().any(|topic| topic.seeding().is_some()) {
-            confirm(Question::Grow(&plan))?;
-            admin::apply(session, &growth).await?;
-        }
+    let was_fenced = fence::is_set_for_growth(session).await?;
+    let plan = admin::plan(session, &admin::growth(session, wanted.partitions, was_fenced)).await?;
+    // A run that died after the growth has left its fence, or the groups' offsets in the journal.
+    let grows = wanted.partitions > topic.partitions;
+    if !grows && !was_fenced && plan.changes().all(|topic| topic.seeding().is_none()) {
         return Ok(report);
     }
     confirm(Question::Grow(&plan))?;
-    let ends = session.stoppable(topics::require_quiet(session, &topic, wanted.quiet_for)).await?;
-    tokio::select! {
-        drained = wait_until_drained(session, &topic, &ends, wanted) => drained?,
-        () = session.run.interrupt.cancelled() => return Err(retopic_engine::Error::Interrupted.into()),
-    }
-    topics::require_still(session, &topic, &ends).await?;
-    let applied = admin::apply(session, &growth).await?;
-    let findings = applied.topics.into_iter().flat_map(|topic| topic.findings);
-    report.findings.extend(findings.map(|finding| Finding { location: None, ..finding }));
-    match topics::require_still(session, &topic, &ends).await {
-        Err(Error::Stopped(finding)) => {
-            let finding = Finding::error(STILL_WRITING, format!("during the growth, {}", finding.message)).on(name);
-            report
-                .findings
-                .push(finding.next(format!("Those records may be out of order. See `retopic verify {name}`.")));
-        }
-        result => result?,
-    }
+    let grown = if grows { drain_and_grow(session, &topic, wanted).await } else { grow(session, wanted).await };
+    let lifted = fence::wind_down(session, async || fence::lift_for_growth(session).await).await;
+    report.findings = grown?;
+    lifted?;
     let unsafe_still = "a moved key's old and new records lie in two partitions, so they come out of order for a new \
                         group or one that rewinds; and state that consumers keep per partition does not move with it";
     report.findings.push(Finding::warning(REMAINS_UNSAFE, unsafe_still).on(name));
@@ -69,6 +52,34 @@ pub async fn grow_in_place(session: &Session, wanted: &InPlace, confirm: Confirm
         format!("Run `retopic verify {name}` once they have written."),
     ];
     Ok(report)
+}
+
+async fn drain_and_grow(session: &Session, topic: &TopicSide, wanted: &InPlace) -> Result<Vec<Finding>> {
+    let name = &topic.name;
+    // A fence makes producers fail, so it is set only once they are seen to have paused.
+    let ends = session.stoppable(topics::require_quiet(session, topic, wanted.quiet_for)).await?;
+    let mut findings = Vec::from_iter(fence::set_for_growth(session).await?);
+    tokio::select! {
+        drained = wait_until_drained(session, topic, &ends, wanted) => drained?,
+        () = session.run.interrupt.cancelled() => return Err(retopic_engine::Error::Interrupted.into()),
+    }
+    topics::require_still(session, topic, &ends).await?;
+    findings.extend(grow(session, wanted).await?);
+    match topics::require_still(session, topic, &ends).await {
+        Err(Error::Stopped(finding)) => {
+            let finding = Finding::error(STILL_WRITING, format!("during the growth, {}", finding.message)).on(name);
+            findings.push(finding.next(format!("Those records may be out of order. See `retopic verify {name}`.")));
+        }
+        result => result?,
+    }
+    Ok(findings)
+}
+
+/// Adds the partitions, and gives each group offset 0 on them.
+async fn grow(session: &Session, wanted: &InPlace) -> Result<Vec<Finding>> {
+    let growth = admin::growth(session, wanted.partitions, fence::is_set_for_growth(session).await?);
+    let findings = admin::apply(session, &growth).await?.topics.into_iter().flat_map(|topic| topic.findings);
+    Ok(findings.map(|finding| Finding { location: None, ..finding }).collect())
 }
 
 async fn wait_until_drained(session: &Session, topic: &TopicSide, ends: &[i64], wanted: &InPlace) -> Result<()> {

@@ -10,12 +10,14 @@
 mod abort;
 mod acls;
 mod admin;
+mod boundaries;
 mod census;
 mod compare;
 mod copier;
 mod cutover;
 mod doubts;
 mod feed;
+mod fence;
 mod groups;
 mod growths;
 mod in_place;
@@ -35,6 +37,7 @@ mod survey;
 mod tail;
 #[cfg(test)]
 mod tests;
+mod time_limit;
 mod topics;
 
 use std::num::NonZeroU32;

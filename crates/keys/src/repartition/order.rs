@@ -4,6 +4,7 @@
 //! key belongs in its partition. The copy makes one pass per generation, oldest first, and a key's records within one
 //! pass all come from one partition. So no clock and no memory per key is needed.
 
+use std::collections::BTreeMap;
 use std::num::NonZeroU32;
 use std::ops::Range;
 
@@ -50,6 +51,11 @@ impl Fit {
         let bits = self.0 & (u32::MAX << earliest) & !(u32::MAX << (latest + 1));
         (bits != 0).then_some(Self(bits))
     }
+
+    /// Without the generations before this one, but never without its latest.
+    pub(super) fn since(self, generation: usize) -> Self {
+        Self(self.0 & (u32::MAX << generation.min(self.latest())))
+    }
 }
 
 /// librdkafka, whose default is CRC-32, treats an empty key as none.
@@ -82,9 +88,17 @@ pub(super) struct Extent {
     pub through: Vec<i64>,
     /// No record before this belongs to the last pass.
     pub last_pass_from: i64,
+    /// By generation, where it is known: the offset from which on no record is from an earlier one.
+    #[serde(default, skip_serializing_if = "BTreeMap::is_empty")]
+    pub none_older_from: BTreeMap<usize, i64>,
 }
 
 impl Extent {
+    /// The earliest generation that a record at this offset can be from.
+    pub(super) fn earliest_at(&self, offset: i64) -> usize {
+        self.none_older_from.iter().rfind(|(_, from)| **from <= offset).map_or(0, |(&generation, _)| generation)
+    }
+
     /// The latest generation that a record at this offset can be from.
     #[inline]
     pub(super) fn latest_at(&self, offset: i64) -> usize {
@@ -97,7 +111,10 @@ impl Extent {
         if offset >= self.offsets.end {
             return self.through.len();
         }
-        let fit = fit.unwrap_or(Fit::OLDEST);
+        let mut fit = fit.unwrap_or(Fit::OLDEST);
+        if !self.none_older_from.is_empty() && fit.has_gap() {
+            fit = fit.since(self.earliest_at(offset));
+        }
         fit.within(0, self.latest_at(offset)).map_or(fit.earliest(), Fit::latest)
     }
 

@@ -4,9 +4,7 @@ use itertools::Itertools;
 use retopic_engine::hold;
 use retopic_engine::observe::Details;
 use retopic_model::codes::plan::UNVERIFIED;
-use retopic_model::codes::repartition::{
-    REPARTITIONING, SOURCE_PINNED, TARGET_EXISTS, TARGET_TOO_BIG, TARGET_UNGUARDED,
-};
+use retopic_model::codes::repartition::{SOURCE_PINNED, TARGET_EXISTS, TARGET_TOO_BIG, TARGET_UNGUARDED};
 use retopic_model::{
     Finding, Partition, Partitioner, Placing, RepartitionPhase, RepartitionPlan, ResourceType, Size, Snapshot, Step,
     Topic, TopicName, TopicSide,
@@ -15,13 +13,11 @@ use retopic_model::{
 use super::job::Job;
 use super::order::MAX_GENERATIONS;
 use super::start::Start;
-use super::{MAX_PARTITIONS, Result, Session, admin, nonzero, pins, topics, usage};
+use super::{MAX_PARTITIONS, Result, Session, admin, fence, nonzero, pins, time_limit, topics, usage};
 use crate::extent;
 
 /// A hash shows in far less than `impact` needs for its shares, and the scan checks every record anyway.
 const SAMPLE: Size = Size(16 << 20);
-/// The scan, the copy and the verification.
-const READS: usize = 3;
 
 pub(super) struct Preview {
     pub plan: RepartitionPlan,
@@ -40,9 +36,7 @@ pub(super) async fn preview(session: &Session, wanted: &Start) -> Result<Preview
     }
     let holds = hold::list(&session.client, &session.run.state).await?;
     if let Some((other, _)) = holds.iter().find(|(_, held)| **held == source.name) {
-        let finding =
-            Finding::error(REPARTITIONING, format!("`{other}` is being repartitioned into `{}`", source.name));
-        return Err(finding.on(&source.name).next("Finish that repartition first.").into());
+        return Err(fence::in_the_way(other, &source.name).into());
     }
 
     let (source_pins, target_pins) =
@@ -75,6 +69,7 @@ pub(super) async fn preview(session: &Session, wanted: &Start) -> Result<Preview
     let recorded = retopic_engine::growths(&session.client, &session.run.state, source).await?;
     let grown_from = recorded.iter().map(|growth| growth.from).chain(wanted.grown_from.iter().copied());
     let grown_from = grown_from.filter(|&count| count < source.partitions.len()).sorted().dedup();
+    let grown_from = grown_from.tail(MAX_GENERATIONS - 1).map(nonzero).collect_vec();
     let rate = session.rate(source, &layout);
     let readers = |groups: &Vec<retopic_model::Group>| {
         groups.iter().filter(|group| group.topics().contains(&source.name)).map(|group| group.id.clone()).collect()
@@ -88,7 +83,7 @@ pub(super) async fn preview(session: &Session, wanted: &Start) -> Result<Preview
         bytes_to_copy: source.size(),
         disk_bytes: source.size().map(|size| size.times(shape.1)),
         rate,
-        estimated_seconds: rate.zip(source.size()).map(|(rate, size)| rate.time_for(size.times(READS)).as_secs()),
+        estimated_seconds: time_limit::estimate(source.size(), rate, grown_from.len()).map(|time| time.as_secs()),
         groups: snapshot.groups.as_ref().map(readers),
         findings,
     };
@@ -102,7 +97,7 @@ pub(super) async fn preview(session: &Session, wanted: &Start) -> Result<Preview
         target_id: None,
         partitioner,
         shards: wanted.shard.count,
-        grown_from: grown_from.tail(MAX_GENERATIONS - 1).map(nonzero).collect(),
+        grown_from,
         accepts_unknown_order: session.accepts_unknown_order(),
         source_pins,
         target_pins,

@@ -15,13 +15,11 @@ use retopic_model::{
     TopicPartition, TopicSide,
 };
 
-use super::{Error, Result, partition_of, usage};
+use super::{Error, Result, partition_of, time_limit, usage};
 
 /// Outlasts a failover, and the minute in which a dead writer's transaction times out.
 const OUTAGE: Duration = Duration::from_secs(180);
 const RETRY_PAUSE: Duration = Duration::from_millis(500);
-/// How long to wait for another process or a consumer group, without `--timeout`.
-const DEFAULT_WAIT: Duration = Duration::from_secs(7200);
 
 pub struct Session {
     pub(super) client: Client,
@@ -32,6 +30,8 @@ pub struct Session {
     pub(super) options: Options,
     /// For admin steps, whose progress would only drown out that of the copy.
     pub(super) run: RunOptions,
+    /// Stands in for `--timeout`.
+    pub(super) default_timeout: Cell<Option<Duration>>,
     events: Events,
     started: Instant,
     progress: Cell<u64>,
@@ -62,7 +62,18 @@ impl Session {
         });
         let options = Options { selection: Selection::default(), ..options };
         let (cluster, started, progress) = (manifest.cluster, Instant::now(), Cell::new(0));
-        Ok(Self { client, source, cluster, settings, options, run, events, started, progress })
+        Ok(Self {
+            client,
+            source,
+            cluster,
+            settings,
+            options,
+            run,
+            default_timeout: Cell::new(None),
+            events,
+            started,
+            progress,
+        })
     }
 
     pub(super) fn require_cluster_state(&self) -> Result<()> {
@@ -139,18 +150,20 @@ impl Session {
 
     /// Drops the work at a signal, or at the time limit if there is one. To the cluster that is like a crash.
     pub(super) async fn stoppable<T>(&self, work: impl Future<Output = Result<T>>) -> Result<T> {
-        let limit = self.run.pace.timeout.into_iter().chain(self.run.pace.stop_after).min();
+        let limit = time_limit::of(&self.run.pace, self.default_timeout.get());
         let time_is_up = limit.map(|limit| tokio::time::sleep(limit.saturating_sub(self.started.elapsed())));
         tokio::select! {
             result = work => result,
             () = self.run.interrupt.cancelled() => Err(retopic_engine::Error::Interrupted.into()),
             Some(()) = OptionFuture::from(time_is_up) => {
-                Err(Finding::error(STOPPED, "the time limit has passed").next("The same command resumes.").into())
+                let next = "The same command resumes, though a scan starts anew. A longer `--timeout` gives it more time.";
+                Err(Finding::error(STOPPED, "the time limit has passed").next(next).into())
             }
         }
     }
 
+    /// For another process or a consumer group.
     pub(super) fn longest_wait(&self) -> Duration {
-        self.run.pace.timeout.unwrap_or(DEFAULT_WAIT)
+        self.run.pace.timeout.unwrap_or(time_limit::SHORTEST_DEFAULT)
     }
 }

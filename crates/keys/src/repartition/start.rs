@@ -13,7 +13,9 @@ use super::job::{Job, Writer, ended};
 use super::preview::{Preview, preview, target_exists};
 use super::store::Store;
 use super::survey::Survey;
-use super::{Confirm, Error, Question, Result, Session, abort, admin, pins, shard, status, tail, topics, usage};
+use super::{
+    Confirm, Error, Question, Result, Session, abort, admin, pins, shard, status, tail, time_limit, topics, usage,
+};
 
 pub struct Start {
     pub target: TopicName,
@@ -90,6 +92,7 @@ pub async fn start(session: &Session, wanted: &Start, confirm: Confirm<'_>) -> R
             Some(job)
         }
     };
+    time_limit::set_default(session, wanted, 0).await?;
     let job = if wanted.shard.index == 0 {
         session.patiently(async || prepare(session, &mut store, new.as_ref(), wanted).await).await?
     } else {
@@ -97,6 +100,7 @@ pub async fn start(session: &Session, wanted: &Start, confirm: Confirm<'_>) -> R
         session.stoppable(shard::wait_for(session, &mut store, "shard 0 to scan the source", is_ready)).await?
     };
     require_fit(&store, &job, wanted)?;
+    time_limit::set_default(session, wanted, job.require_order()?.passes() - 1).await?;
     let copy = async {
         session.patiently(async || shard::run(session, &mut store, &job, wanted.shard.index).await).await?;
         if wanted.shard.index == 0 {
@@ -164,15 +168,15 @@ async fn prepare(session: &Session, store: &mut Store<'_>, new: Option<&Job>, wa
 
 /// Commits the job now and then during `work`, since the other shards give up after a long silence.
 async fn showing_life<T>(
+    every: Duration,
     store: &Store<'_>,
     producer: &mut Producer,
     job: &Job,
     work: impl Future<Output = Result<T>>,
 ) -> Result<T> {
-    const EVERY: Duration = Duration::from_secs(60);
     let mut work = std::pin::pin!(work);
     loop {
-        match tokio::time::timeout(EVERY, &mut work).await {
+        match tokio::time::timeout(every, &mut work).await {
             Ok(result) => return result,
             Err(_) => store.commit_job(producer, job).await?,
         }
@@ -191,7 +195,7 @@ async fn scan_and_create(session: &Session, store: &Store<'_>, producer: &mut Pr
 
     let (partitioner, rate) = (job.partitioner, session.rate(source, &[]));
     let survey = Survey { session, source: &job.source, partitioner, grown_from: &job.grown_from, rate };
-    let order = match showing_life(store, producer, job, session.stoppable(survey.run())).await {
+    let order = match showing_life(3 * session.run.lease, store, producer, job, session.stoppable(survey.run())).await {
         // The operator's next attempt will have other flags, and nothing worth keeping has been done.
         Err(Error::Stopped(finding)) if finding.code == ORDER_UNKNOWN => {
             abort::undo(session, store, producer, job).await?;

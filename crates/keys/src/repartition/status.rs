@@ -1,19 +1,28 @@
 //! `repartition status`: where a copy stands, from any machine.
 
 use retopic_kafka::OffsetKind;
-use retopic_model::{CopyStatus, RepartitionPhase, RepartitionReport, ShardStage, ShardStatus};
+use retopic_model::{CopyStatus, Finding, RepartitionPhase, RepartitionReport, Severity, ShardStage, ShardStatus};
 
 use super::job::{Checkpoint, Job};
 use super::ledger::Ledger;
 use super::order::Order;
 use super::store::Store;
-use super::{Result, Session, topics};
+use super::{Result, Session, fence, topics};
 use crate::extent::span;
 
 pub async fn status(session: &Session) -> Result<RepartitionReport> {
     session.require_cluster_state()?;
     let store = Store::open(session).await?;
+    if store.job()?.is_none_or(|job| !job.is_open()) && fence::is_set_for_growth(session).await? {
+        return Ok(of_growth(session));
+    }
     report(session, &store, &store.require_job()?).await
+}
+
+/// A growth in place has no job, and shows only by its fence.
+pub(super) fn of_growth(session: &Session) -> RepartitionReport {
+    let finding = Finding { severity: Severity::Warning, ..fence::in_the_way(&session.source, &session.source) };
+    RepartitionReport { findings: vec![finding], ..RepartitionReport::new(&session.source) }
 }
 
 pub(super) async fn report(session: &Session, store: &Store<'_>, job: &Job) -> Result<RepartitionReport> {

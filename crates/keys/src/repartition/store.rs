@@ -6,7 +6,7 @@ use std::time::UNIX_EPOCH;
 use retopic_engine::{CHECKPOINTS, decode_record, encode_record};
 use retopic_kafka::batch::{BatchBuilder, Codec, SealedBatch};
 use retopic_kafka::{ErrorKind, OffsetKind, Producer, ReadLimits, ReadRange, Until};
-use retopic_model::TopicPartition;
+use retopic_model::{TopicName, TopicPartition};
 use serde::Serialize;
 use serde::de::DeserializeOwned;
 
@@ -170,11 +170,14 @@ impl<'a> Store<'a> {
     }
 
     fn key(&self, writer: Option<Writer>) -> String {
-        let source = &self.session.source;
-        match writer {
-            None => format!("{source}/job"),
-            Some(Writer::Tail) => format!("{source}/tail"),
-            Some(Writer::Shard(shard)) => format!("{source}/shard-{shard}"),
-        }
+        key_of(&self.session.source, writer)
+    }
+}
+
+pub(super) fn key_of(source: &TopicName, writer: Option<Writer>) -> String {
+    match writer {
+        None => format!("{source}/job"),
+        Some(Writer::Tail) => format!("{source}/tail"),
+        Some(Writer::Shard(shard)) => format!("{source}/shard-{shard}"),
     }
 }

@@ -11,10 +11,10 @@ use retopic_model::codes::repartition::ORDER_UNKNOWN;
 use retopic_model::{Event, Finding, Partitioner, Rate, Severity, TopicSide};
 
 use super::census::{Census, Sighting, order_of};
-use super::doubts::Doubts;
+use super::doubts::{Doubt, Doubts};
 use super::feed::{Reading, for_each_record, index_of};
 use super::order::{MAX_GENERATIONS, Order, key_hash};
-use super::{Result, Session, growths, nonzero};
+use super::{Result, Session, boundaries, growths, nonzero};
 
 /// One finds the strays, the next proves the counts that explain them, and two more find rare generations.
 const MAX_SCANS: usize = 4;
@@ -45,7 +45,7 @@ impl Survey<'_> {
             let first_stray = partitions.iter().enumerate().find_map(|(at, census)| Some((at, census.first_stray?)));
             let Some((partition, offset)) = first_stray else {
                 if whole.leaves_doubt() {
-                    self.check_keys(&order, Doubts::new(&order, &partitions, &whole)).await?;
+                    return boundaries::settle(self, order, &partitions).await;
                 }
                 return Ok(order);
             };
@@ -78,7 +78,12 @@ impl Survey<'_> {
         Ok((partitions, whole))
     }
 
-    async fn check_keys(&self, order: &Order, mut doubts: Doubts<'_>) -> Result<()> {
+    /// The first doubt, with its partition and offset.
+    pub(super) async fn check_keys(
+        &self,
+        order: &Order,
+        mut doubts: Doubts<'_>,
+    ) -> Result<Option<(usize, i64, Doubt)>> {
         let mut scratch = Vec::new();
         for pass in 0..order.passes() {
             let ranges = order.partitions.iter().map(|extent| extent.of_pass(pass)).enumerate();
@@ -92,18 +97,18 @@ impl Survey<'_> {
                     Ok(())
                 })?;
                 if let Some((offset, doubt)) = first {
-                    return self.doubt(partition, offset, &doubt.to_string());
+                    return Ok(Some((partition, offset, doubt)));
                 }
             }
         }
-        Ok(())
+        Ok(None)
     }
 
     fn reading(&self) -> Reading<'_> {
         Reading { activity: "scanning", topic: &self.source.name, rate: self.rate }
     }
 
-    fn doubt(&self, partition: usize, offset: i64, why: &str) -> Result<()> {
+    pub(super) fn doubt(&self, partition: usize, offset: i64, why: &str) -> Result<()> {
         let finding = order_unknown(self.source, partition, offset, why).next(
             "Check `--partitioner`, or name the topic's earlier counts with `--grown-from`. If you take it on, a key's \
              records stay in order within each partition of the source.",

@@ -3,78 +3,120 @@
 use std::collections::{BTreeSet, HashMap};
 use std::num::NonZeroU32;
 
-use retopic_model::Partitioner;
+use itertools::Itertools;
+use retopic_model::{Growth, Partitioner};
 
+use super::boundaries::{with_growths, with_returns_halfway};
 use super::census::{Census, Sighting, order_of};
 use super::doubts::{Doubt, Doubts};
 use super::order::{Fit, Order};
 use super::{growths, nonzero};
 use crate::hash::hash;
 
-/// By partition: each record's key, and its place in time.
-struct Log(Vec<Vec<(u32, i64)>>);
+struct Log {
+    /// Each record's key, and its place in time.
+    partitions: Vec<Vec<(u32, i64)>>,
+    /// How many places in time share a timestamp.
+    tick: i64,
+    growths: Vec<Growth>,
+    is_journalled: bool,
+    max_keys: usize,
+}
 
 impl Log {
     /// Writes this many records under each partition count in turn.
     fn written(history: &[(usize, usize)], keys: u32, seed: u64) -> Self {
-        let mut random = fastrand::Rng::with_seed(seed);
-        let mut partitions = vec![Vec::new(); history.iter().map(|(count, _)| *count).max().unwrap()];
-        let counts = history.iter().flat_map(|&(count, records)| std::iter::repeat_n(count, records));
-        for (time, count) in (0..).zip(counts) {
-            let key = random.u32(..keys);
-            partitions[hash_of(key) as usize % count].push((key, time));
-        }
-        Self(partitions)
+        Self::staggered(history, keys, seed, 0)
     }
 
-    fn sightings(&self, partition: usize) -> impl Iterator<Item = (u32, Sighting)> {
-        (0..).zip(&self.0[partition]).map(move |(offset, &(key, timestamp_ms))| {
-            (key, Sighting { hash: Some(hash_of(key)), partition, offset, timestamp_ms })
+    /// Each key has one of five producers, which learn of a new count up to `lag` records late.
+    fn staggered(history: &[(usize, usize)], keys: u32, seed: u64, lag: usize) -> Self {
+        let mut random = fastrand::Rng::with_seed(seed);
+        let mut partitions = vec![Vec::new(); history.iter().map(|(count, _)| *count).max().unwrap()];
+        let counts = history.iter().flat_map(|&(count, records)| std::iter::repeat_n(count, records)).collect_vec();
+        let mut growths = Vec::new();
+        for time in 0..counts.len() {
+            let (from, to) = (counts[time.saturating_sub(1)], counts[time]);
+            if from < to {
+                growths.push(growth(from, to, partitions[..from].iter().map(|log| log.len() as i64).collect()));
+            }
+            let key = random.u32(..keys);
+            let count = counts[time.saturating_sub(lag * (key as usize % 5) / 4)];
+            partitions[hash_of(key) as usize % count].push((key, time as i64));
+        }
+        Self { partitions, tick: 1, growths, is_journalled: false, max_keys: usize::MAX }
+    }
+
+    fn busy(counts: &[usize], lag: usize) -> Self {
+        Self::staggered(&counts.iter().map(|&count| (count, 2000)).collect_vec(), 600, 0, lag)
+    }
+
+    fn sightings(&self, partition: usize) -> impl Iterator<Item = ((u32, i64), Sighting)> {
+        (0..).zip(&self.partitions[partition]).map(move |(offset, &(key, time))| {
+            ((key, time), Sighting { hash: Some(hash_of(key)), partition, offset, timestamp_ms: time / self.tick })
         })
     }
 
     fn scan(&self, counts: &[NonZeroU32]) -> (Order, Vec<Census>, Census) {
-        let (mut partitions, mut whole) = (vec![Census::default(); self.0.len()], Census::default());
+        let (mut partitions, mut whole) = (vec![Census::default(); self.partitions.len()], Census::default());
         for (partition, census) in partitions.iter_mut().enumerate() {
             let mut part = Census::default();
             self.sightings(partition).for_each(|(_, record)| part.add(counts, record));
             census.merge(part, &mut whole);
         }
-        let scanned: Vec<_> = self.0.iter().map(|records| 0..records.len() as i64).collect();
+        let scanned: Vec<_> = self.partitions.iter().map(|records| 0..records.len() as i64).collect();
         (order_of(counts, &scanned, &partitions), partitions, whole)
     }
 
     fn inferred(&self) -> Option<Vec<u32>> {
-        let present = nonzero(self.0.len());
+        let present = nonzero(self.partitions.len());
         Some(growths::infer(&self.scan(&[present]).2.sample, present)?.into_iter().map(NonZeroU32::get).collect())
     }
 
-    /// The records as a copy would write them, with the partitions in the least helpful order.
-    fn copied(&self, counts: &[usize]) -> Result<Vec<(u32, i64)>, Doubt> {
-        let (order, partitions, whole) = self.scan(&counts.iter().map(|&count| nonzero(count)).collect::<Vec<_>>());
-        let (mut doubts, mut copy) = (Doubts::new(&order, &partitions, &whole), Vec::new());
-        for pass in 0..order.passes() {
-            for (partition, extent) in order.partitions.iter().enumerate().rev() {
-                for (key, record) in
-                    self.sightings(partition).filter(|(_, it)| extent.of_pass(pass).contains(&it.offset))
-                {
-                    if whole.leaves_doubt() {
-                        doubts.check(pass, &key.to_be_bytes(), record)?;
-                    }
-                    if extent.pass_of(Fit::of(&order.counts, record.hash, partition), record.offset) == pass {
-                        copy.push((key, record.timestamp_ms));
-                    }
-                }
-            }
+    /// The records of each pass as a copy would write them, with the partitions in the least helpful order.
+    fn passes(&self, order: &Order) -> Vec<(usize, (u32, i64), Sighting)> {
+        let mut records = Vec::new();
+        for (pass, (partition, extent)) in
+            itertools::iproduct!(0..order.passes(), order.partitions.iter().enumerate().rev())
+        {
+            let read = self.sightings(partition).filter(|(_, it)| extent.of_pass(pass).contains(&it.offset));
+            let due =
+                read.filter(|(_, it)| extent.pass_of(Fit::of(&order.counts, it.hash, partition), it.offset) == pass);
+            records.extend(due.map(|(record, sighting)| (pass, record, sighting)));
         }
-        Ok(copy)
+        records
     }
 
-    fn is_whole_and_in_order(&self, copy: &[(u32, i64)]) -> bool {
-        let mut latest = HashMap::new();
-        copy.len() == self.0.iter().map(Vec::len).sum::<usize>()
-            && copy.iter().all(|&(key, time)| latest.insert(key, time).is_none_or(|before| before < time))
+    /// Why the copy is refused, if it is. Otherwise it must be whole and in order.
+    #[track_caller]
+    fn refusal(&self, counts: &[usize]) -> Option<Doubt> {
+        let (mut order, partitions, whole) = self.scan(&counts.iter().map(|&count| nonzero(count)).collect_vec());
+        if whole.leaves_doubt() {
+            let known = with_growths(order, if self.is_journalled { &self.growths } else { &[] });
+            let doubt = |order: &Order| {
+                let mut doubts = Doubts::new(order, &known, &partitions);
+                doubts.max_keys = self.max_keys;
+                let mut records = self.passes(order).into_iter();
+                records.find_map(|(pass, (key, _), seen)| doubts.check(pass, &key.to_be_bytes(), seen).err())
+            };
+            let candidates = [known.clone(), with_returns_halfway(known.clone())];
+            let Some(settled) = candidates.into_iter().find(|order| doubt(order).is_none()) else {
+                return doubt(&known);
+            };
+            order = settled;
+        }
+        let (copy, mut latest) = (self.passes(&order), HashMap::new());
+        assert_eq!(copy.len(), self.partitions.iter().map(Vec::len).sum::<usize>(), "{counts:?}");
+        for (_, (key, time), _) in copy {
+            assert!(latest.insert(key, time) < Some(time), "key {key} is out of order after {counts:?}: {order:?}");
+        }
+        None
     }
+}
+
+fn growth(from: usize, to: usize, ends: Vec<i64>) -> Growth {
+    let (topic_id, at, config, seeded) = Default::default();
+    Growth { topic: "orders".into(), topic_id, at, from, to, end_offsets: Some(ends), config, seeded }
 }
 
 fn hash_of(key: u32) -> u32 {
@@ -83,45 +125,83 @@ fn hash_of(key: u32) -> u32 {
 
 #[test]
 fn earlier_counts_are_found_and_their_keys_joined_in_order() {
-    let histories: [&[usize]; 8] = [&[6], &[4, 6], &[4, 8], &[1, 5], &[3, 6, 12], &[4, 6, 8], &[2, 4, 8], &[12, 13]];
-    for (seed, counts) in (0..).zip(histories) {
-        let log = Log::written(&counts.iter().map(|&count| (count, 2000)).collect::<Vec<_>>(), 600, seed);
-        let earlier: Vec<_> = counts[..counts.len() - 1].iter().map(|&count| count as u32).collect();
-        assert_eq!(log.inferred(), Some(earlier), "{counts:?}");
-        assert!(log.is_whole_and_in_order(&log.copied(counts).unwrap()), "{counts:?}");
+    let others = [vec![6], vec![4, 6], vec![4, 8], vec![1, 5], vec![12, 13], vec![3, 6, 12], vec![2, 4, 6, 8, 12]];
+    for counts in (1..=8).combinations(3).chain(others) {
+        let log = Log::busy(&counts, 0);
+        let earlier = counts[..counts.len() - 1].iter().map(|&count| count as u32).collect();
+        assert_eq!((log.inferred(), log.refusal(&counts)), (Some(earlier), None), "{counts:?}");
+    }
+}
+
+#[test]
+fn keys_are_joined_though_their_producers_learnt_of_each_growth_at_different_times() {
+    for counts in [&[4, 6][..], &[2, 4, 6], &[4, 6, 8], &[2, 3, 4], &[2, 4, 6, 8]] {
+        assert_eq!(Log::busy(counts, 400).refusal(counts), None, "{counts:?}");
     }
 }
 
 /// Whatever 4 partitions put in partition 0, 2 would have put there too, so nothing in it marks the middle generation.
 #[test]
-fn a_key_that_returns_to_an_unmarked_partition_has_no_known_order() {
-    let log = Log::written(&[(2, 2000), (4, 2000), (6, 2000)], 600, 0);
-    assert_eq!((log.inferred(), log.copied(&[2, 4, 6])), (Some(vec![2, 4]), Err(Doubt::WhichVisit)));
+fn where_timestamps_say_nothing_only_the_journal_places_a_key_that_came_back() {
+    for lag in [0, 400] {
+        let log = Log { tick: i64::MAX, ..Log::busy(&[2, 4, 6], lag) };
+        assert_eq!(log.refusal(&[2, 4, 6]), Some(Doubt::WhichVisit));
+        assert_eq!(Log { is_journalled: true, ..log }.refusal(&[2, 4, 6]), None);
+    }
+}
+
+/// A value and its tombstone often share a millisecond.
+#[test]
+fn records_of_one_key_that_share_a_timestamp_across_a_growth_keep_their_order() {
+    for counts in [&[4, 6][..], &[2, 4, 6]] {
+        let log = Log::written(&counts.iter().map(|&count| (count, 2050)).collect_vec(), 60, 0);
+        assert_eq!(Log { tick: 300, ..log }.refusal(counts), None, "{counts:?}");
+    }
 }
 
 #[test]
-fn a_copy_is_in_order_or_refused_whatever_the_history() {
-    let mut verdicts = BTreeSet::new();
-    for seed in 0..1500 {
+fn more_keys_than_memory_holds_stop_the_copy_only_where_their_timestamps_overlap() {
+    let in_little_memory = |counts: &[usize], lag| Log { max_keys: 20, ..Log::busy(counts, lag) }.refusal(counts);
+    assert_eq!(in_little_memory(&[2, 4, 6], 0), None);
+    assert_eq!(in_little_memory(&[4, 6], 400), Some(Doubt::TooManyKeys));
+}
+
+/// Gives the verdicts that came up.
+fn copy_at_random(log: impl Fn(&mut fastrand::Rng, Vec<(usize, usize)>) -> Log) -> Vec<String> {
+    let verdicts = (0..1500).map(|seed| {
         let mut random = fastrand::Rng::with_seed(seed);
-        // A count that falls again is a producer with stale metadata.
-        let history: Vec<_> = (0..random.usize(1..5)).map(|_| (random.usize(1..9), random.usize(1..60))).collect();
-        let log = Log::written(&history, random.u32(1..40), seed);
-        let counts: BTreeSet<_> = history.iter().map(|(count, _)| *count).collect();
-        let copy = log.copied(&Vec::from_iter(counts));
-        assert!(
-            copy.as_ref().is_ok_and(|copy| log.is_whole_and_in_order(copy)) || copy.is_err(),
-            "seed {seed}: {history:?}"
-        );
-        verdicts.insert(format!("{:?}", copy.err()));
-    }
-    assert_eq!(Vec::from_iter(verdicts), ["None", "Some(Backwards)", "Some(WhichVisit)"]);
+        let history = (0..random.usize(1..6)).map(|_| (random.usize(1..9), random.usize(1..60))).collect_vec();
+        let counts = Vec::from_iter(BTreeSet::from_iter(history.iter().map(|(count, _)| *count)));
+        let log = Log { max_keys: random.usize(3..60), ..log(&mut random, history) };
+        format!("{:?}", log.refusal(&counts))
+    });
+    verdicts.sorted().dedup().collect()
+}
+
+/// A count that falls again is a producer with stale metadata.
+#[test]
+fn a_copy_is_in_order_or_refused_whatever_the_producers_did() {
+    let verdicts = copy_at_random(|random, history| Log {
+        is_journalled: random.bool(),
+        ..Log::staggered(&history, random.u32(1..40), random.u64(..), random.usize(..20))
+    });
+    assert_eq!(verdicts, ["None", "Some(Backwards)", "Some(TooManyKeys)"]);
+}
+
+#[test]
+fn a_copy_is_in_order_or_refused_however_coarse_the_timestamps() {
+    let verdicts = copy_at_random(|random, history| Log {
+        tick: 1 << random.u32(..10),
+        is_journalled: random.bool(),
+        ..Log::written(&history.into_iter().sorted().collect_vec(), random.u32(1..40), random.u64(..))
+    });
+    assert_eq!(verdicts, ["None", "Some(Backwards)", "Some(TooManyKeys)", "Some(WhichVisit)"]);
 }
 
 #[test]
 fn keys_that_no_count_explains_or_too_few_to_prove_one_give_no_history() {
     let mut scattered = Log::written(&[(6, 2000)], 300, 1);
-    scattered.0.rotate_left(1);
+    scattered.partitions.rotate_left(1);
     assert_eq!(scattered.inferred(), None);
     assert_eq!(Log::written(&[(4, 3), (6, 500)], 300, 2).inferred(), None);
 }

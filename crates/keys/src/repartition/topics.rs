@@ -2,6 +2,7 @@
 
 use std::time::Duration;
 
+use futures::future::OptionFuture;
 use retopic_kafka::{ErrorKind, OffsetKind, TopicConfig};
 use retopic_model::codes::repartition::{LATE_WRITES, RECORDS_GONE, STILL_WRITING, TOPIC_CHANGED};
 use retopic_model::{Finding, Topic, TopicId, TopicName, TopicSide};
@@ -45,18 +46,27 @@ pub(super) async fn require_same(session: &Session, side: &TopicSide, id: Option
     Err(Finding::error(TOPIC_CHANGED, format!("`{}` {change}", side.name)).on(&side.name).next(next).into())
 }
 
-/// The source and the target.
+/// The source and the target. Every commit waits for this, so no record that compaction may have overtaken counts.
 pub(super) async fn require_unchanged(session: &Session, job: &Job) -> Result<[Topic; 2]> {
     let source = require_same(session, &job.source, job.source_id.as_ref());
-    Ok(futures::try_join!(source, require_same(session, &job.target, job.target_id.as_ref()))?.into())
+    let target = require_same(session, &job.target, job.target_id.as_ref());
+    let pinned = OptionFuture::from(job.seam.is_none().then(|| require_pinned(session, job)));
+    let (source, target, pinned) = futures::join!(source, target, pinned);
+    let topics = [source?, target?];
+    pinned.transpose().map(|_| topics)
+}
+
+/// Gives the target's config.
+async fn require_pinned(session: &Session, job: &Job) -> Result<TopicConfig> {
+    let wanted = [&job.source, &job.target].map(|side| (side.name.clone(), None));
+    let mut configs = session.client.topic_configs(&wanted).await;
+    let (target, source) = (configs.swap_remove(1)?, configs.swap_remove(0)?);
+    pins::require_held(job, &source.overrides, &target.overrides).map(|()| target)
 }
 
 /// What was verified is not read again, so whatever could remove it has to show here. Gives the target's config.
 pub(super) async fn require_kept_whole(session: &Session, job: &Job) -> Result<TopicConfig> {
-    let wanted = [&job.source, &job.target].map(|side| (side.name.clone(), None));
-    let mut configs = session.client.topic_configs(&wanted).await;
-    let (target, source) = (configs.swap_remove(1)?, configs.swap_remove(0)?);
-    pins::require_held(job, &source.overrides, &target.overrides)?;
+    let target = require_pinned(session, job).await?;
     let (name, starts) = (&job.target.name, session.offsets(&job.target, OffsetKind::Earliest).await?);
     let Some(index) = starts.iter().position(|&start| start > 0) else { return Ok(target) };
     let message = format!("the records of {name}-{index} before offset {} were deleted", starts[index]);

@@ -1,0 +1,71 @@
+//! Finds where generations end in each partition, where the scan left a doubt.
+//!
+//! From 2 to 4 to 6 partitions, some keys leave a partition and come back, and their hash fits both visits. The scan
+//! puts the return after the last key that left for good. That is too late where producers learnt of the last growth
+//! at different times.
+
+use retopic_kafka::ErrorKind;
+use retopic_model::{Growth, TopicSide};
+
+use super::census::Census;
+use super::doubts::Doubts;
+use super::order::{Extent, Order};
+use super::survey::Survey;
+use super::{Result, Session, topics};
+
+/// The first order that no key's timestamps speak against.
+pub(super) async fn settle(survey: &Survey<'_>, scanned: Order, partitions: &[Census]) -> Result<Order> {
+    let known = with_growths(scanned, &recorded(survey.session, survey.source).await?);
+    let Some((partition, offset, doubt)) = survey.check_keys(&known, Doubts::new(&known, &known, partitions)).await?
+    else {
+        return Ok(known);
+    };
+    let guessed = with_returns_halfway(known.clone());
+    if guessed != known && survey.check_keys(&guessed, Doubts::new(&guessed, &known, partitions)).await?.is_none() {
+        return Ok(guessed);
+    }
+    survey.doubt(partition, offset, &doubt.to_string()).map(|()| known)
+}
+
+/// Without a topic id, the journal's offsets could be those of an earlier topic of the same name.
+async fn recorded(session: &Session, source: &TopicSide) -> Result<Vec<Growth>> {
+    let topic = topics::describe(session, &source.name).await?;
+    let Some(topic) = topic.filter(|topic| topic.id.is_some()) else { return Ok(Vec::new()) };
+    match retopic_engine::growths(&session.client, &session.run.state, &topic).await {
+        // A comparison needs no right to the state topic.
+        Err(retopic_engine::Error::Kafka(error)) if error.kind == ErrorKind::Denied => Ok(Vec::new()),
+        growths => Ok(growths?),
+    }
+}
+
+/// A record from before a growth is not from a later generation. One from after it can be from the generation that
+/// it ended, while a producer's metadata is stale, but not from an earlier one.
+pub(super) fn with_growths(mut order: Order, growths: &[Growth]) -> Order {
+    for growth in growths {
+        let generation = order.grown_from().iter().position(|&count| count as usize == growth.from);
+        let Some((generation, ends)) = generation.zip(growth.end_offsets.as_ref()) else { continue };
+        for (extent, &end) in order.partitions.iter_mut().zip(ends) {
+            let end = end.clamp(extent.offsets.start, extent.offsets.end);
+            extent.through[generation..].iter_mut().for_each(|through| *through = end.max(*through));
+            if generation > 0 {
+                mark(extent, generation, end);
+            }
+        }
+    }
+    order
+}
+
+/// The middle of the generation that a key was away for is farthest from both growths.
+pub(super) fn with_returns_halfway(mut order: Order) -> Order {
+    for extent in &mut order.partitions {
+        for generation in 1..extent.through.len() {
+            mark(extent, generation, extent.through[generation - 1].midpoint(extent.through[generation]));
+        }
+    }
+    order
+}
+
+fn mark(extent: &mut Extent, generation: usize, offset: i64) {
+    let offset = *extent.none_older_from.entry(generation).or_insert(offset);
+    extent.last_pass_from = extent.last_pass_from.min(offset);
+}
