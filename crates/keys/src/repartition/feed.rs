@@ -140,7 +140,7 @@ pub(super) fn for_each_record(
     })
 }
 
-fn unreadable(error: retopic_kafka::Error) -> Error {
+pub(super) fn unreadable(error: retopic_kafka::Error) -> Error {
     match error.kind {
         ErrorKind::Corrupt => Finding::error(UNREADABLE_RECORDS, error.message)
             .next(

@@ -2,6 +2,7 @@
 
 use std::collections::BTreeMap;
 
+use retopic_kafka::TopicConfig;
 use retopic_model::codes::repartition::TOPIC_CHANGED;
 use retopic_model::config::{self, CLEANUP_POLICY, RETENTION_BYTES, RETENTION_MS};
 use retopic_model::{ConfigChange, Finding, Overrides, Snapshot, Topic};
@@ -13,6 +14,7 @@ const UNLIMITED: &str = "-1";
 const NEVER_MS: &str = "9223372036854775807";
 /// Brokers add these times to timestamps, so they must stay clear of overflow.
 const CENTURY_MS: &str = "3153600000000";
+const MIN_COMPACTION_LAG: &str = "min.compaction.lag.ms";
 const TIMESTAMP_LIMITS: [&str; 3] =
     ["message.timestamp.before.max.ms", "message.timestamp.after.max.ms", "message.timestamp.difference.max.ms"];
 
@@ -26,7 +28,7 @@ pub(super) fn for_source(snapshot: &Snapshot, source: &Topic) -> Pins {
     }
     if policy.contains("compact") {
         wanted.extend([
-            ("min.compaction.lag.ms", CENTURY_MS),
+            (MIN_COMPACTION_LAG, CENTURY_MS),
             ("max.compaction.lag.ms", NEVER_MS),
             ("delete.retention.ms", CENTURY_MS),
         ]);
@@ -77,15 +79,10 @@ pub(super) fn to_pin(present: &Overrides, pins: &Pins) -> Vec<ConfigChange> {
 
 /// Compaction leaves no trace of what it removed, so a pin against it that was lifted is fatal. Retention on the source
 /// is the operator's to shorten: overtaking the copy shows by itself.
-pub(super) fn require_held(job: &Job, source: &Overrides, target: &Overrides) -> Result<()> {
+pub(super) fn require_held(job: &Job, source: &TopicConfig, target: &Overrides) -> Result<()> {
     let is_retention = |key: &str| [RETENTION_MS, RETENTION_BYTES].contains(&key);
-    let on_source = to_pin(source, &job.source_pins).into_iter().filter(|change| !is_retention(&change.key));
-    // The target's policy after the cutover is the one that the source had.
-    let had = job.target_pins.get(CLEANUP_POLICY).and_then(|pin| pin.after.clone());
-    let compacts = |policy: &Option<String>| policy.as_ref().is_some_and(|policy| policy.contains("compact"));
-    let newly_compacted = Some(change(source, CLEANUP_POLICY, had.or(Some("delete".into()))))
-        .filter(|back| compacts(&back.from) && !compacts(&back.to));
-    let on_source = on_source.chain(newly_compacted);
+    let on_source = to_pin(&source.overrides, &job.source_pins).into_iter().filter(|change| !is_retention(&change.key));
+    let on_source = on_source.chain(unguarded_compaction(source));
     let on_target = to_pin(target, &job.target_pins).into_iter().map(|change| (&job.target.name, change));
     let Some((topic, ConfigChange { key, to, .. })) =
         on_source.map(|it| (&job.source.name, it)).chain(on_target).next()
@@ -99,6 +96,14 @@ pub(super) fn require_held(job: &Job, source: &Overrides, target: &Overrides) ->
         to.unwrap_or_default()
     );
     Err(Finding::error(TOPIC_CHANGED, message).on(topic).next(next).into())
+}
+
+/// Only a policy that came after the pins, from the topic or from the brokers, can compact without their guard.
+fn unguarded_compaction(source: &TopicConfig) -> Option<ConfigChange> {
+    let effective = |key| source.overrides.get(key).or(source.inherited.get(key))?.as_deref();
+    let is_guarded = effective(MIN_COMPACTION_LAG).is_some_and(|lag| config::same(MIN_COMPACTION_LAG, lag, CENTURY_MS));
+    let compacts = effective(CLEANUP_POLICY).is_some_and(|policy| policy.contains("compact"));
+    (compacts && !is_guarded).then(|| change(&source.overrides, CLEANUP_POLICY, Some("delete".into())))
 }
 
 /// A value that somebody else has set since is theirs, and stays.
@@ -130,5 +135,18 @@ mod tests {
         source.config.extend(to_pin(&source.config, &source_pins).into_iter().map(|change| (change.key, change.to)));
         assert_eq!(target_config(&source.config, &source_pins, &Pins::new()), fresh);
         assert_eq!((fresh.len(), fresh["delete.retention.ms"].as_str()), (2, "5"));
+    }
+
+    #[test]
+    fn compaction_shows_wherever_its_policy_comes_from_unless_it_is_pinned() {
+        let is_unguarded = |overrides: &[(&str, &str)], brokers: &str| {
+            let of =
+                |pairs: &[(&str, &str)]| pairs.iter().map(|&(key, value)| (key.into(), Some(value.into()))).collect();
+            let inherited = of(&[(CLEANUP_POLICY, brokers), (MIN_COMPACTION_LAG, "0")]);
+            unguarded_compaction(&TopicConfig { overrides: of(overrides), inherited }).is_some()
+        };
+        assert!(is_unguarded(&[(CLEANUP_POLICY, "compact,delete")], "delete") && is_unguarded(&[], "compact"));
+        assert!(!is_unguarded(&[(CLEANUP_POLICY, "delete")], "compact"));
+        assert!(!is_unguarded(&[(MIN_COMPACTION_LAG, CENTURY_MS)], "compact"));
     }
 }

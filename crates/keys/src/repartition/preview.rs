@@ -3,6 +3,7 @@
 use itertools::Itertools;
 use retopic_engine::hold;
 use retopic_engine::observe::Details;
+use retopic_kafka::ErrorKind;
 use retopic_model::codes::plan::UNVERIFIED;
 use retopic_model::codes::repartition::{SOURCE_PINNED, TARGET_EXISTS, TARGET_TOO_BIG, TARGET_UNGUARDED};
 use retopic_model::{
@@ -13,7 +14,7 @@ use retopic_model::{
 use super::job::Job;
 use super::order::MAX_GENERATIONS;
 use super::start::Start;
-use super::{MAX_PARTITIONS, Result, Session, admin, fence, nonzero, pins, time_limit, topics, usage};
+use super::{MAX_PARTITIONS, Result, Session, admin, feed, fence, nonzero, pins, time_limit, topics, usage};
 use crate::extent;
 
 /// A hash shows in far less than `impact` needs for its shares, and the scan checks every record anyway.
@@ -137,7 +138,10 @@ pub(super) async fn partitioner(session: &Session, source: &Topic, named: Option
     if let Some(named) = named.or(session.settings.partitioner) {
         return Ok(named);
     }
-    let detection = crate::detect(&session.client, source, SAMPLE).await?;
+    let detection = match crate::detect(&session.client, source, SAMPLE).await {
+        Err(error) if error.kind == ErrorKind::Corrupt => return Err(feed::unreadable(error)),
+        detection => detection?,
+    };
     match detection.partitioner {
         Placing::Hash(partitioner) => Ok(partitioner),
         _ => Err(usage(format!(

@@ -61,7 +61,7 @@ async fn require_pinned(session: &Session, job: &Job) -> Result<TopicConfig> {
     let wanted = [&job.source, &job.target].map(|side| (side.name.clone(), None));
     let mut configs = session.client.topic_configs(&wanted).await;
     let (target, source) = (configs.swap_remove(1)?, configs.swap_remove(0)?);
-    pins::require_held(job, &source.overrides, &target.overrides).map(|()| target)
+    pins::require_held(job, &source, &target.overrides).map(|()| target)
 }
 
 /// What was verified is not read again, so whatever could remove it has to show here. Gives the target's config.
