@@ -1,7 +1,7 @@
 //! Talks to Kafka brokers, from 2.4 on. Start with [`ClientConfig::load`] and [`Client`].
 //!
-//! A call goes down through three layers. `admin` and `partition` say what to send and how to read the reply;
-//! `driver` routes, chunks and retries; `net` owns the sockets, with `tls` and `sasl` for its handshakes.
+//! A call goes down through three layers. `admin`, `fetch` and `produce` say what to send and how to read the
+//! reply; `driver` routes, chunks and retries; `net` owns the sockets, with `tls` and `sasl` for its handshakes.
 //! No type of the wire protocol leaves this crate.
 
 mod admin;
@@ -12,10 +12,12 @@ mod config;
 mod coordinator;
 mod driver;
 mod error;
+mod fetch;
 #[cfg(any(test, feature = "fuzz"))]
 pub mod fuzz;
 mod net;
 mod partition;
+mod produce;
 mod sasl;
 mod tls;
 mod transaction;

@@ -17,6 +17,10 @@ use std::process::ExitCode;
 use clap::{CommandFactory, FromArgMatches};
 use itertools::Itertools;
 
+/// The system's allocator gives each large buffer back to the kernel, so a copy would fault in every page anew.
+#[global_allocator]
+static ALLOCATOR: mimalloc::MiMalloc = mimalloc::MiMalloc;
+
 #[tokio::main]
 async fn main() -> ExitCode {
     let matches = args::Cli::command().get_matches();

@@ -23,11 +23,13 @@ impl BatchBuilder {
         Self { bytes: vec![0; HEADER_BYTES], count: 0, base_timestamp_ms: -1, max_timestamp_ms: -1 }
     }
 
+    #[inline]
     pub fn count(&self) -> i32 {
         self.count
     }
 
     /// The bytes so far, header included.
+    #[inline]
     pub fn size(&self) -> usize {
         self.bytes.len()
     }

@@ -35,7 +35,7 @@ impl<'a> Records<'a> {
         }
     }
 
-    #[inline]
+    #[inline(always)]
     fn read(&mut self) -> Option<Record<'a>> {
         self.left = self.left.checked_sub(1)?;
         let (_attributes, mut fields) = varint::take_bytes(&mut self.rest)??.split_first()?;
@@ -54,7 +54,7 @@ impl<'a> Records<'a> {
 impl<'a> Iterator for Records<'a> {
     type Item = Result<Record<'a>, BatchError>;
 
-    #[inline]
+    #[inline(always)]
     fn next(&mut self) -> Option<Self::Item> {
         if self.left == 0 && self.rest.is_empty() {
             return None;

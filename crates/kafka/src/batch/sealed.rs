@@ -1,9 +1,10 @@
 //! A batch that is compressed, and lacks only its producer's stamp.
 
-use std::io::{self, Write};
+use std::cell::RefCell;
+use std::io::{self, Cursor, Write};
 
 use bytes::{BufMut, Bytes};
-use lz4_flex::frame::{BlockSize, FrameEncoder, FrameInfo};
+use lzzzz::lz4f::{self, BlockMode, PreferencesBuilder};
 
 use super::compression::XERIAL_MAGIC;
 use super::header::TRANSACTIONAL;
@@ -15,6 +16,13 @@ const PRODUCER_AT: usize = 43;
 const SNAPPY_BLOCK_BYTES: usize = 32 << 10;
 /// Large batches make up for the fastest of the ordinary levels.
 const ZSTD_LEVEL: i32 = 1;
+/// Twice as fast as level 0, for about 6% more bytes.
+const LZ4_LEVEL: i32 = -3;
+
+thread_local! {
+    /// Setting one up takes longer than compressing a small batch.
+    static ZSTD: RefCell<zstd::bulk::Compressor<'static>> = RefCell::default();
+}
 
 /// The discriminants are the codes in a batch's attributes.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
@@ -67,8 +75,9 @@ impl SealedBatch {
 
 fn compress(codec: Codec, batch: &[u8]) -> io::Result<Option<Vec<u8>>> {
     let (header, records) = batch.split_at(HEADER_BYTES);
+    // Only zstd needs its room beforehand.
     let start = || {
-        let mut output = Vec::with_capacity(batch.len());
+        let mut output = Vec::with_capacity(HEADER_BYTES + zstd::zstd_safe::compress_bound(records.len()));
         output.extend_from_slice(header);
         output
     };
@@ -81,15 +90,21 @@ fn compress(codec: Codec, batch: &[u8]) -> io::Result<Option<Vec<u8>>> {
         }
         Codec::Snappy => snappy(records, start())?,
         Codec::Lz4 => {
-            // Kafka reads only independent blocks, which are the default.
-            let mut encoder = FrameEncoder::with_frame_info(FrameInfo::new().block_size(BlockSize::Max64KB), start());
-            encoder.write_all(records)?;
-            encoder.finish()?
+            // Kafka reads only independent blocks.
+            let mut settings = PreferencesBuilder::new();
+            settings.block_mode(BlockMode::Independent).compression_level(LZ4_LEVEL);
+            let mut output = start();
+            lz4f::compress_to_vec(records, &mut output, &settings.build())?;
+            output
         }
         Codec::Zstd => {
-            let mut output = start();
-            output.extend(zstd::bulk::compress(records, ZSTD_LEVEL)?);
-            output
+            let mut output = Cursor::new(start());
+            output.set_position(HEADER_BYTES as u64);
+            ZSTD.with_borrow_mut(|encoder| {
+                encoder.set_compression_level(ZSTD_LEVEL)?;
+                encoder.compress_to_buffer(records, &mut output)
+            })?;
+            output.into_inner()
         }
     }))
 }

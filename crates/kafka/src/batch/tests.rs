@@ -8,6 +8,7 @@ use kafka_protocol::records::{
 };
 
 use super::*;
+use crate::transaction::Identity;
 
 const ATTRIBUTES_AT: usize = CHECKED_FROM + 1;
 const LAST_OFFSET_DELTA_AT: usize = CHECKED_FROM + 5;
@@ -130,4 +131,22 @@ fn a_bomb_stops_at_the_limit() {
     let mut encoder = zstd::Encoder::new(Vec::new(), 1).unwrap();
     encoder.write_all(&vec![0; 1 << 20]).unwrap();
     assert_eq!(read(&with_body(4, &encoder.finish().unwrap().repeat(4096))), Err(Flaw::TooLarge));
+    let mut frame = Vec::new();
+    lzzzz::lz4f::compress_to_vec(&vec![0; MAX_EXPANDED_BYTES], &mut frame, &Default::default()).unwrap();
+    assert_eq!(read(&with_body(3, &frame)), Err(Flaw::TooLarge));
+}
+
+#[test]
+fn what_is_sealed_expands_again_at_any_size() {
+    let mut random = fastrand::Rng::with_seed(2);
+    for (codec, records) in itertools::iproduct!([Codec::Gzip, Codec::Snappy, Codec::Lz4, Codec::Zstd], [1, 40, 1500]) {
+        let mut builder = BatchBuilder::new();
+        for time in 0..records {
+            let noise: Vec<_> = std::iter::repeat_with(|| random.u8(..)).take(500).collect();
+            builder.push(time, None, Some(&noise.repeat(2)));
+        }
+        let bytes = SealedBatch::new(builder, codec).unwrap().stamp(Identity { producer_id: 1, epoch: 0 }, 0);
+        assert_eq!(Batches::new(&bytes).next().unwrap().unwrap().codec(), codec);
+        assert_eq!(read(&bytes), Ok((0..records).map(|time| (time, time)).collect()), "{codec:?}");
+    }
 }

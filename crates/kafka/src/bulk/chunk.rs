@@ -6,8 +6,8 @@ use std::ops::Range;
 use bytes::Bytes;
 use retopic_model::TopicPartition;
 
-use super::fetch::Data;
 use crate::batch::{Batch, BatchError, Batches, Flaw, Record};
+use crate::fetch::Data;
 use crate::{Error, ErrorKind};
 
 /// The key of a control record is a version and then a type, of two bytes each.

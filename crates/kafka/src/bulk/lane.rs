@@ -8,11 +8,12 @@ use std::time::{Duration, Instant};
 use retopic_model::TopicPartition;
 use tokio::sync::{OwnedSemaphorePermit, Semaphore, mpsc};
 
-use super::fetch::{Data, Fetch, Fetched, Wanted};
 use super::{Chunk, ReadRange, Until};
+use crate::fetch::{Data, Fetch, Fetched, Isolation, Wanted};
 use crate::{Client, Error, ErrorKind, OffsetKind};
 
 const STALL: Duration = Duration::from_secs(30);
+const MAX_WAIT_MS: i32 = 200;
 /// Keeps a broker that answers at once with nothing from being asked in a tight loop.
 const IDLE_PACE: Duration = Duration::from_millis(20);
 
@@ -41,7 +42,7 @@ pub(super) struct Cursor {
     range: usize,
     pub partition: TopicPartition,
     position: i64,
-    end: Option<i64>,
+    end: i64,
     bytes_left: Option<usize>,
     /// Time spent on fetches that should have moved it and did not.
     stalled: Duration,
@@ -50,21 +51,20 @@ pub(super) struct Cursor {
 impl Cursor {
     pub(super) fn new((range, wanted): (usize, &ReadRange)) -> Self {
         let (end, bytes_left) = match wanted.until {
-            Until::Offset(end) => (Some(end), None),
-            Until::OffsetOrBytes(end, bytes) => (Some(end), Some(bytes.max(1))),
-            Until::Dropped => (None, None),
+            Until::Offset(end) => (end, None),
+            Until::OffsetOrBytes(end, bytes) => (end, Some(bytes.max(1))),
         };
         let partition = wanted.partition.clone();
         Self { range, partition, position: wanted.from, end, bytes_left, stalled: Duration::ZERO }
     }
 
     pub(super) fn is_done(&self) -> bool {
-        self.end.is_some_and(|end| self.position >= end) || self.bytes_left == Some(0)
+        self.position >= self.end || self.bytes_left == Some(0)
     }
 
     fn advance(&mut self, data: Data) -> Result<Option<Chunk>, Error> {
         let received = data.bytes.len();
-        let chunk = Chunk::cut(self.range, &self.partition, self.position..self.end.unwrap_or(i64::MAX), data)?;
+        let chunk = Chunk::cut(self.range, &self.partition, self.position..self.end, data)?;
         if let Some(chunk) = &chunk {
             (self.position, self.stalled) = (chunk.offsets.end, Duration::ZERO);
             self.bytes_left = self.bytes_left.map(|left| left.saturating_sub(received));
@@ -132,7 +132,8 @@ impl Lane {
             max_bytes: cursor.bytes_left.unwrap_or(max_bytes).min(max_bytes),
         });
         let started = Instant::now();
-        let replies = self.client.ask(&Fetch { max_bytes }, &wanted.collect::<Vec<_>>()).await;
+        let fetch = Fetch { isolation: Isolation::Committed, max_bytes, max_wait_ms: MAX_WAIT_MS };
+        let replies = self.client.ask(&fetch, &wanted.collect::<Vec<_>>()).await;
         let received =
             replies.iter().map(|reply| if let Ok(Fetched::Data(data)) = reply { data.bytes.len() } else { 0 });
         let received = received.sum::<usize>();
@@ -159,8 +160,7 @@ impl Lane {
         }
         for (mut cursor, (last_stable_offset, high_watermark)) in idle {
             // One with records to fetch may only have been crowded out of the reply.
-            let is_stuck = if cursor.position < last_stable_offset { chunks.is_empty() } else { cursor.end.is_some() };
-            if is_stuck {
+            if chunks.is_empty() || cursor.position >= last_stable_offset {
                 cursor.stall(started.elapsed(), last_stable_offset, high_watermark)?;
             }
             self.cursors.push(cursor);

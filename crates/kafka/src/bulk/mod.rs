@@ -1,7 +1,6 @@
 //! Reads the committed records of many partitions at once.
 
 mod chunk;
-mod fetch;
 mod lane;
 
 use std::collections::BTreeMap;
@@ -19,6 +18,8 @@ use crate::{Client, Error};
 
 /// With two, a leader prepares one reply while the other travels.
 const LANES_PER_LEADER: usize = 2;
+/// Beyond one for each lane. More would only take memory, and be out of the processor's cache when their turn comes.
+const SPARE_REPLIES: usize = 1;
 const FETCH_BYTES: std::ops::RangeInclusive<usize> = (1 << 20)..=(4 << 20);
 
 #[derive(Clone, Debug, PartialEq, Eq)]
@@ -34,8 +35,6 @@ pub enum Until {
     Offset(i64),
     /// The same, but ends early after about this many fetched bytes, and no earlier than after one batch.
     OffsetOrBytes(i64, usize),
-    /// Follows the tail until the reader is dropped.
-    Dropped,
 }
 
 #[derive(Clone, Copy, Debug)]
@@ -99,7 +98,7 @@ impl Client {
             .min(limits.buffer_bytes.max(1));
         let shared = Arc::new(Shared {
             fetch_bytes,
-            slots: Arc::new(Semaphore::new((limits.buffer_bytes / fetch_bytes).max(1))),
+            slots: Arc::new(Semaphore::new((limits.buffer_bytes / fetch_bytes).clamp(1, shares.len() + SPARE_REPLIES))),
             fetched_bytes: AtomicU64::new(0),
             total_bytes: limits.total_bytes,
             deleted,

@@ -1,18 +1,13 @@
 //! Reads one partition to its end.
 
-use std::ops::RangeInclusive;
-
 use bytes::Bytes;
-use kafka_protocol::ResponseError;
-use kafka_protocol::messages::FetchRequest;
-use kafka_protocol::messages::fetch_request::{FetchPartition, FetchTopic};
 use retopic_model::TopicPartition;
 
 use crate::batch::{BatchError, Batches};
-use crate::driver::{Answers, Call, Persistence, Response, Route, check};
-use crate::{Client, Error, ErrorKind, OffsetKind, wire};
+use crate::fetch::{Data, Fetch, Fetched, Isolation, Wanted};
+use crate::{Client, Error, ErrorKind, OffsetKind};
 
-const FETCH_BYTES: i32 = 16 << 20;
+const FETCH: Fetch = Fetch { isolation: Isolation::Uncommitted, max_bytes: 16 << 20, max_wait_ms: 0 };
 
 #[derive(Clone, PartialEq, Eq)]
 pub struct StoredRecord {
@@ -39,7 +34,8 @@ impl Client {
         let mut position = from.max(0);
         let mut end = None;
         while end.is_none_or(|end| position < end) {
-            let Fetched::Batches { bytes, high_watermark } = self.ask_one(&Fetch(position), at.clone()).await? else {
+            let wanted = Wanted { partition: at.clone(), offset: position, max_bytes: FETCH.max_bytes };
+            let Fetched::Data(Data { bytes, high_watermark, .. }) = self.ask_one(&FETCH, wanted).await? else {
                 position = self.start_after(at, position).await?;
                 continue;
             };
@@ -88,57 +84,4 @@ fn unpack(bytes: &[u8], position: i64, records: &mut Vec<StoredRecord>) -> Resul
         }
     }
     Ok(next)
-}
-
-enum Fetched {
-    Batches { bytes: Bytes, high_watermark: i64 },
-    OutOfRange,
-}
-
-/// Fetches from an offset.
-struct Fetch(i64);
-
-impl Call for Fetch {
-    type Item = TopicPartition;
-    type Key = ();
-    type Answer = Fetched;
-    type Request = FetchRequest;
-    /// Version 13 names topics by id.
-    const VERSIONS: RangeInclusive<i16> = 4..=12;
-    const PERSISTENCE: Persistence = Persistence::ThroughFailover;
-
-    fn key(_: &TopicPartition) {}
-
-    fn route<'a>(&self, at: &'a TopicPartition) -> Route<'a> {
-        Route::Leader(at)
-    }
-
-    fn needs(&self, at: &TopicPartition) -> String {
-        format!("Read on topic `{}`", at.topic)
-    }
-
-    fn request(&self, partitions: &[&TopicPartition], _: i16, _: i32) -> FetchRequest {
-        let at = partitions[0];
-        let partition = FetchPartition::default()
-            .with_partition(at.partition.0)
-            .with_fetch_offset(self.0)
-            .with_partition_max_bytes(FETCH_BYTES);
-        let topic = FetchTopic::default().with_topic(wire::topic(&at.topic)).with_partitions(vec![partition]);
-        FetchRequest::default().with_max_bytes(FETCH_BYTES).with_topics(vec![topic])
-    }
-
-    fn answers(&self, _: &[&TopicPartition], response: Response<Self>, _: i16) -> Answers<Self> {
-        check(response.error_code, None)?;
-        // A broker that enforces a quota answers with no partition at all.
-        let row = response.responses.into_iter().flat_map(|topic| topic.partitions).next();
-        let row = row.ok_or(ResponseError::ThrottlingQuotaExceeded)?;
-        let bytes = row.records.unwrap_or_default();
-        let fetched = match check(row.error_code, None) {
-            Ok(()) if bytes.is_empty() && self.0 < row.high_watermark => Err(ResponseError::OffsetNotAvailable.into()),
-            Ok(()) => Ok(Fetched::Batches { bytes, high_watermark: row.high_watermark }),
-            Err(failure) if failure.is(ResponseError::OffsetOutOfRange) => Ok(Fetched::OutOfRange),
-            Err(failure) => Err(failure),
-        };
-        Ok(vec![((), fetched)])
-    }
 }

@@ -4,20 +4,23 @@
 //! the coordinator is sent again once it may have landed, and after any error the producer refuses further work
 //! until [`Producer::init`] has taken a new epoch.
 
-mod produce;
 mod requests;
 
 use std::collections::{HashMap, HashSet};
 
+use futures::future::join_all;
 use kafka_protocol::ResponseError;
 use retopic_model::{BrokerId, GroupId, TopicPartition};
 
-use self::produce::{Produce, Stamped};
 use self::requests::{AddGroup, AddPartitions, CommitOffsets, End, Init};
 use crate::batch::SealedBatch;
 use crate::coordinator::{Coordinated, Question};
 use crate::driver::Failure;
+use crate::produce::{Produce, Shipment};
 use crate::{Client, Error, ErrorKind};
+
+/// A broker serves one connection's requests in turn, on one thread.
+const LANES: usize = 4;
 
 /// Who writes. A later epoch of the same id fences every earlier one.
 #[derive(Clone, Copy)]
@@ -29,6 +32,7 @@ pub(crate) struct Identity {
 /// Writes under one transactional id. A transaction starts with the first write after the last commit.
 pub struct Producer {
     client: Client,
+    lanes: [Client; LANES],
     id: String,
     coordinator: Option<BrokerId>,
     /// Taken out during each call, so that an error or a dropped future leaves none.
@@ -45,8 +49,9 @@ struct Epoch {
 impl Client {
     /// A producer that is ready to write: see [`Producer::init`].
     pub async fn producer(&self, transactional_id: &str) -> Result<Producer, Error> {
+        let lanes = std::array::from_fn(|_| self.dedicated());
         let mut producer =
-            Producer { client: self.clone(), id: transactional_id.into(), coordinator: None, epoch: None };
+            Producer { client: self.clone(), lanes, id: transactional_id.into(), coordinator: None, epoch: None };
         producer.init().await?;
         Ok(producer)
     }
@@ -66,8 +71,7 @@ impl Producer {
         self.epoch.is_some()
     }
 
-    /// Adds partitions to the transaction ahead of [`Self::send`], which otherwise does it as they come up.
-    pub async fn enlist(&mut self, partitions: impl IntoIterator<Item = &TopicPartition>) -> Result<(), Error> {
+    async fn enlist(&mut self, partitions: impl IntoIterator<Item = &TopicPartition>) -> Result<(), Error> {
         let mut epoch = self.take_epoch()?;
         let new: Vec<_> = partitions.into_iter().filter(|&at| epoch.enlisted.insert(at.clone())).cloned().collect();
         if let Some(first) = new.first() {
@@ -89,10 +93,13 @@ impl Producer {
         let stamped = batches.into_iter().map(|(at, batch)| {
             let next = epoch.sequences.entry(at.clone()).or_default();
             let sequence = std::mem::replace(next, next.wrapping_add(batch.count()) & i32::MAX);
-            Stamped { at, batch: batch.stamp(epoch.identity, sequence) }
+            Shipment { at, batch: batch.stamp(epoch.identity, sequence) }
         });
         let stamped: Vec<_> = stamped.collect();
-        let answers = self.client.drive(&Produce(&self.id), &stamped).await.into_iter().zip(&partitions);
+        let produce = Produce { transactional_id: Some(&self.id) };
+        let shares = stamped.chunks(stamped.len().div_ceil(LANES).max(1)).zip(&self.lanes);
+        let answers = join_all(shares.map(|(share, lane)| lane.drive(&produce, share))).await;
+        let answers = answers.into_iter().flatten().zip(&partitions);
         let offsets = answers.map(|(answer, at)| {
             let error = |failure| self.explain(failure, &format!(" and on topic `{}`", at.topic));
             answer.map_err(|failure| error(failure).at(format_args!("partition {at}")))

@@ -2,6 +2,7 @@
 
 mod admin;
 mod bad_server;
+mod bulk;
 mod failover;
 mod faults;
 mod groups;

@@ -11,7 +11,7 @@ use retopic_testkit::{KafkaVersion, NewTopic, Result};
 use crate::matrix::on_every_version;
 use crate::{at, eventually, verdicts};
 
-fn batch(records: usize, codec: Codec) -> Result<SealedBatch> {
+pub(crate) fn batch(records: usize, codec: Codec) -> Result<SealedBatch> {
     let now_ms = UNIX_EPOCH.elapsed()?.as_millis().try_into()?;
     let mut builder = BatchBuilder::new();
     (0..records).for_each(|_| builder.push(now_ms, Some(b"key"), Some(&[7; 1000])));

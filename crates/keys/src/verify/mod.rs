@@ -6,6 +6,7 @@
 mod boundary;
 mod examples;
 mod findings;
+mod notebook;
 mod order;
 mod pool;
 mod scan;

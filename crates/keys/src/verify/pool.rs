@@ -4,12 +4,13 @@ use std::num::NonZeroUsize;
 use std::sync::Arc;
 use std::time::{Duration, Instant};
 
+use itertools::Itertools;
 use retopic_engine::{Events, Result};
 use retopic_kafka::{Chunk, Client, ReadLimits, ReadRange, Until};
 use retopic_model::{CopyProgress, Event, Rate, Size};
 use tokio::task::JoinSet;
 
-use super::scan::{Checks, Scanner, Tally};
+use super::scan::{Checks, Scanner, Tally, in_temp_dir};
 use super::spill::Spill;
 use crate::extent::{Extent, span};
 
@@ -67,7 +68,9 @@ impl Pool {
         while !self.busy.is_empty() {
             self.collect_one().await?;
         }
-        let (tallies, spills): (Vec<_>, _) = self.idle.into_iter().map(|it| (it.tallies, it.spill)).unzip();
+        let (tallies, spills): (Vec<_>, Vec<_>) =
+            self.idle.into_iter().map(|it| (it.tallies, it.notebook.finish())).unzip();
+        let spills = spills.into_iter().try_collect().map_err(in_temp_dir)?;
         let sum = |a: Vec<Tally>, b: Vec<Tally>| a.into_iter().zip(b).map(|(a, b)| a.plus(b)).collect();
         Ok((tallies.into_iter().reduce(sum).unwrap_or_default(), spills))
     }

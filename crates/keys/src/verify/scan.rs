@@ -1,6 +1,5 @@
 //! Goes through chunks in any order, counting by partition and noting where each key was seen.
 
-use std::collections::HashSet;
 use std::sync::Arc;
 
 use retopic_engine::{Error, Result};
@@ -9,13 +8,11 @@ use retopic_kafka::batch::Record;
 use retopic_model::Partitioner;
 
 use super::boundary::Boundary;
-use super::spill::{Kind, Sighting, Spill};
+use super::notebook::Notebook;
+use super::spill::{Kind, Sighting};
 use super::version::VersionField;
 use crate::extent;
 use crate::hash::{fingerprint, hash, usable_key};
-
-/// Of all scanners together: 18 MiB. Past its share a table starts afresh, and some keys are noted again.
-const MAX_NOTED: usize = 1_800_000;
 
 pub(super) struct Checks {
     pub partitions: usize,
@@ -58,46 +55,27 @@ pub(super) struct Scanner {
     checks: Arc<Checks>,
     /// By partition.
     pub tallies: Vec<Tally>,
-    pub spill: Spill,
-    /// Pairs of key and partition. A record without a version adds nothing to one of these.
-    noted: HashSet<u64, foldhash::fast::RandomState>,
-    max_noted: usize,
+    pub notebook: Notebook,
     scratch: Vec<u8>,
 }
 
 impl Scanner {
     pub(super) fn one_of(scanners: usize, checks: Arc<Checks>) -> Self {
         let tallies = vec![Tally::default(); checks.partitions];
-        Self {
-            checks,
-            tallies,
-            spill: Spill::one_of(scanners),
-            noted: HashSet::default(),
-            max_noted: MAX_NOTED / scanners,
-            scratch: Vec::new(),
-        }
+        Self { checks, tallies, notebook: Notebook::one_of(scanners), scratch: Vec::new() }
     }
 
     pub(super) fn scan(&mut self, chunk: &Chunk) -> Result<()> {
-        let Self { checks, tallies, spill, noted, max_noted, scratch } = self;
+        let Self { checks, tallies, notebook, scratch } = self;
         let partition = extent::index(chunk.partition.partition);
         let tally = &mut tallies[partition];
         chunk.for_each_record(scratch, |record| {
             checks.count(partition, &record, tally);
             let Some(key) = usable_key(&record).map(fingerprint) else { return Ok(()) };
             let (kind, version) = checks.version(&record, tally);
-            if kind == Kind::NO_VERSION {
-                if noted.len() == *max_noted {
-                    noted.clear();
-                }
-                if !noted.insert(key.wrapping_add(partition as u64)) {
-                    return Ok(());
-                }
-            }
             let Record { offset, timestamp_ms, .. } = record;
-            spill
-                .push(Sighting { key, partition: partition as u32, kind, offset, timestamp_ms, version })
-                .map_err(in_temp_dir)
+            let sighting = Sighting { key, partition: partition as u32, kind, offset, timestamp_ms, version };
+            notebook.note(sighting).map_err(in_temp_dir)
         })
     }
 }

@@ -72,14 +72,23 @@ pub(super) fn audit(bench: &Bench) -> Result<Section> {
     let (few, many) = (bench.scaled(100), bench.scaled(10_000));
     let topics = light_topics(many);
     let mut section = Section::new(
-        format!("`export` and `health` on 3 brokers, with a consumer group for every {TOPICS_PER_GROUP} topics."),
+        format!(
+            "Topics are created, reconfigured, exported and audited on 3 brokers, with a consumer group for \
+             every {TOPICS_PER_GROUP}."
+        ),
         &[&["Case", "Requests"], &Samples::HEADINGS],
     );
 
     let mut requests_for_few = Vec::new();
     for (existing, count) in [(0, few), (few, many)] {
         let added = &topics[existing..count];
-        cluster.oracle().create_topics(added)?;
+        for (change, days) in [("creates", 1), ("reconfigures", 2)] {
+            bench.write("retopic.yaml", &files::retopic(&retained(days, added.to_vec())))?;
+            let apply = bench.retopic(&["apply", "retopic.yaml", "--yes", "-b", &cluster.address(1)?]);
+            let once = Samples(vec![apply.run()?.0]);
+            section.row(format!("`apply` {change} {} topics", added.len()), &[&[String::new()], &once.cells()]);
+            cluster.oracle().wait_for_metadata()?;
+        }
         for NewTopic { name, .. } in added.iter().step_by(TOPICS_PER_GROUP) {
             cluster.oracle().commit_offsets(&format!("readers-of-{name}"), name, &[0])?;
         }

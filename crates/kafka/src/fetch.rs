@@ -1,4 +1,4 @@
-//! One `read_committed` fetch of many partitions.
+//! One fetch of many partitions.
 
 use std::ops::RangeInclusive;
 
@@ -13,26 +13,32 @@ use retopic_model::TopicPartition;
 use crate::driver::{Answers, Call, Failure, Persistence, Response, Route, check, millis};
 use crate::wire;
 
-const READ_COMMITTED: i8 = 1;
-/// How long a broker may hold a fetch that has nothing to return.
-const MAX_WAIT_MS: i32 = 200;
-
-pub(super) struct Fetch {
+pub(crate) struct Fetch {
+    pub isolation: Isolation,
     pub max_bytes: usize,
+    /// How long a broker may hold a fetch that has nothing to return.
+    pub max_wait_ms: i32,
 }
 
-pub(super) struct Wanted {
+/// The discriminants are the codes on the wire.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub(crate) enum Isolation {
+    Uncommitted = 0,
+    Committed = 1,
+}
+
+pub(crate) struct Wanted {
     pub partition: TopicPartition,
     pub offset: i64,
     pub max_bytes: usize,
 }
 
-pub(super) enum Fetched {
+pub(crate) enum Fetched {
     Data(Data),
     OutOfRange,
 }
 
-pub(super) struct Data {
+pub(crate) struct Data {
     pub bytes: Bytes,
     pub aborted: Vec<AbortedTransaction>,
     pub last_stable_offset: i64,
@@ -40,7 +46,7 @@ pub(super) struct Data {
 }
 
 #[derive(Clone, Copy)]
-pub(super) struct AbortedTransaction {
+pub(crate) struct AbortedTransaction {
     pub producer_id: i64,
     pub first_offset: i64,
 }
@@ -81,14 +87,14 @@ impl Call for Fetch {
                 .with_partitions(run.iter().map(partition).collect())
         });
         FetchRequest::default()
-            .with_isolation_level(READ_COMMITTED)
-            .with_max_wait_ms(MAX_WAIT_MS)
+            .with_isolation_level(self.isolation as i8)
+            .with_max_wait_ms(self.max_wait_ms)
             .with_min_bytes(1)
             .with_max_bytes(bytes(self.max_bytes))
             .with_topics(topics.collect())
     }
 
-    fn answers(&self, _: &[&Wanted], response: Response<Self>, _: i16) -> Answers<Self> {
+    fn answers(&self, wanted: &[&Wanted], response: Response<Self>, _: i16) -> Answers<Self> {
         check(response.error_code, None)?;
         // A broker that enforces a quota answers with no partition at all.
         if response.responses.is_empty() {
@@ -98,7 +104,17 @@ impl Call for Fetch {
             let at = wire::partitions_of(&topic.topic);
             topic.partitions.into_iter().map(move |row| (at(row.partition_index), fetched(row)))
         });
-        Ok(answers.collect_vec())
+        let mut answers = answers.collect_vec();
+        // Alone in its request, a partition cannot have been crowded out of the reply.
+        if let ([only], [(_, answer)]) = (wanted, answers.as_mut_slice())
+            && let Ok(Fetched::Data(data)) = answer
+            && self.isolation == Isolation::Uncommitted
+            && data.bytes.is_empty()
+            && only.offset < data.high_watermark
+        {
+            *answer = Err(ResponseError::OffsetNotAvailable.into());
+        }
+        Ok(answers)
     }
 
     fn pause(response: &Response<Self>) -> std::time::Duration {

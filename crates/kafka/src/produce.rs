@@ -1,4 +1,4 @@
-//! Writes a transaction's batches, one request per leader.
+//! Writes batches, one request per leader.
 
 use std::ops::RangeInclusive;
 
@@ -14,46 +14,47 @@ use crate::wire;
 const REQUEST_BYTES: usize = 8 << 20;
 const ALL_IN_SYNC_REPLICAS: i16 = -1;
 
-pub(super) struct Stamped {
+pub(crate) struct Shipment {
     pub at: TopicPartition,
     pub batch: Bytes,
 }
 
-/// Holds the transactional id. It may be sent again: a leader knows a batch that it has by its sequence number.
-pub(super) struct Produce<'a>(pub &'a str);
+/// It may be sent again. In a transaction, a leader knows a batch that it has by its sequence number.
+pub(crate) struct Produce<'a> {
+    pub transactional_id: Option<&'a str>,
+}
 
 impl Call for Produce<'_> {
-    type Item = Stamped;
+    type Item = Shipment;
     type Key = TopicPartition;
     /// The offset of the batch's first record.
     type Answer = i64;
     type Request = ProduceRequest;
-    /// Version 7 brought zstd.
-    const VERSIONS: RangeInclusive<i16> = 7..=9;
+    const VERSIONS: RangeInclusive<i16> = 3..=9;
     const PERSISTENCE: Persistence = Persistence::ThroughCreation;
 
-    fn key(item: &Stamped) -> TopicPartition {
+    fn key(item: &Shipment) -> TopicPartition {
         item.at.clone()
     }
 
-    fn route<'a>(&self, item: &'a Stamped) -> Route<'a> {
+    fn route<'a>(&self, item: &'a Shipment) -> Route<'a> {
         Route::Leader(&item.at)
     }
 
-    fn needs(&self, item: &Stamped) -> String {
+    fn needs(&self, item: &Shipment) -> String {
         format!("Write on topic `{}`", item.at.topic)
     }
 
-    fn weight(item: &Stamped, _: i16) -> usize {
+    fn weight(item: &Shipment, _: i16) -> usize {
         item.batch.len().div_ceil(REQUEST_BYTES / MAX_WEIGHT)
     }
 
-    fn request(&self, items: &[&Stamped], _: i16, timeout_ms: i32) -> ProduceRequest {
-        let rows = items.iter().map(|Stamped { at, batch }| {
+    fn request(&self, items: &[&Shipment], _: i16, timeout_ms: i32) -> ProduceRequest {
+        let rows = items.iter().map(|Shipment { at, batch }| {
             (at, PartitionProduceData::default().with_index(at.partition.0).with_records(Some(batch.clone())))
         });
         ProduceRequest::default()
-            .with_transactional_id(Some(wire::text(self.0).into()))
+            .with_transactional_id(self.transactional_id.map(|id| wire::text(id).into()))
             .with_acks(ALL_IN_SYNC_REPLICAS)
             .with_timeout_ms(timeout_ms)
             .with_topic_data(wire::by_topic(rows, |name, partitions| {
@@ -61,7 +62,7 @@ impl Call for Produce<'_> {
             }))
     }
 
-    fn answers(&self, _: &[&Stamped], response: Response<Self>, _: i16) -> Answers<Self> {
+    fn answers(&self, _: &[&Shipment], response: Response<Self>, _: i16) -> Answers<Self> {
         let mut answers = Vec::new();
         for topic in &response.responses {
             let at = wire::partitions_of(&topic.name);
