@@ -6,8 +6,6 @@ use retopic_kafka::{ErrorKind, Outcome};
 use retopic_model::Finding;
 use retopic_model::codes::run::REJECTED;
 
-/// How far a broker's answers may trail the controller before we believe them.
-pub(super) const TRAILING: Duration = Duration::from_secs(15);
 /// How long a write that may or may not have landed is looked for before it is sent again.
 const RESEND_UNKNOWN: Duration = Duration::from_secs(3);
 const RESEND_REFUSED: Duration = Duration::from_millis(500);
@@ -37,8 +35,8 @@ impl Attempt {
     }
 
     /// Applied so long ago that a reading without its result is no longer just late.
-    pub(super) fn is_overdue(self) -> bool {
-        matches!(self, Self::Applied(at) if at.elapsed() > TRAILING)
+    pub(super) fn is_overdue(self, trailing: Duration) -> bool {
+        matches!(self, Self::Applied(at) if at.elapsed() > trailing)
     }
 
     /// Marks the write as sent, before its reply, and returns the attempt before it.
@@ -94,19 +92,5 @@ impl Setback {
             Outcome::Unknown(error) => Some(Self::Passing(error.message)),
             Outcome::Rejected(error) => Some(Self::of_error(error)),
         }
-    }
-}
-
-/// Tells a reading that trails from a real difference: only the second lasts.
-#[derive(Default)]
-pub(super) struct Doubt(Option<Instant>);
-
-impl Doubt {
-    pub(super) fn has_lasted(&mut self) -> bool {
-        self.0.get_or_insert_with(Instant::now).elapsed() > TRAILING
-    }
-
-    pub(super) fn clear(&mut self) {
-        self.0 = None;
     }
 }

@@ -16,6 +16,7 @@ mod rates;
 mod seeding;
 mod tick;
 mod topic_run;
+mod trailing;
 mod view;
 mod window;
 pub(crate) mod writes;
@@ -104,7 +105,7 @@ impl<'a> Executor<'a> {
             gate: Gate::new(&snapshot, &plan.drain),
             meter: Meter::new(plan),
             rates: Rates::new(journal.open()),
-            view: View::new(snapshot, read_at),
+            view: View::new(snapshot, read_at, trailing::under(plan.changes())),
             topics: plan.changes().map(TopicRun::new).collect(),
             lists: ThrottledReplicas::default(),
             min_isr: TemporaryMinIsr::default(),

@@ -5,9 +5,11 @@ use std::time::Instant;
 use retopic_kafka::Outcome;
 use retopic_model::codes::plan::BELOW_MIN_ISR;
 use retopic_model::codes::run::{CHANGED_MEANWHILE, MOVE_VANISHED, NOT_ELECTED};
-use retopic_model::{Finding, Move, Partition, Replicas, Snapshot, named, same_brokers};
+use retopic_model::{Finding, Move, Partition, Replicas, named, same_brokers};
 
-use super::attempt::{Attempt, Doubt, TRAILING};
+use super::attempt::Attempt;
+use super::trailing::Doubt;
+use super::view::View;
 
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub(super) enum Stage {
@@ -91,12 +93,12 @@ impl MoveRun {
         Some(Finding { message, ..refusal })
     }
 
-    pub(super) fn advance(&mut self, snapshot: &Snapshot, partition: &Partition, min_isr: usize) -> Option<Remark> {
+    pub(super) fn advance(&mut self, view: &View, partition: &Partition, min_isr: usize) -> Option<Remark> {
         self.is_due = false;
         let remark = match self.stage {
-            Stage::Cancel => self.watch_cancel(partition, min_isr),
-            Stage::Reassign => self.watch_move(snapshot, partition, min_isr),
-            Stage::Elect(since) => self.watch_election(partition, since),
+            Stage::Cancel => self.watch_cancel(view, partition, min_isr),
+            Stage::Reassign => self.watch_move(view, partition, min_isr),
+            Stage::Elect(since) => self.watch_election(view, partition, since),
             Stage::Done | Stage::Failed => None,
         };
         if matches!(&remark, Some(Remark::Found(finding)) if finding.is_error()) {
@@ -110,7 +112,7 @@ impl MoveRun {
         self.doubt.clear();
     }
 
-    fn watch_cancel(&mut self, partition: &Partition, min_isr: usize) -> Option<Remark> {
+    fn watch_cancel(&mut self, view: &View, partition: &Partition, min_isr: usize) -> Option<Remark> {
         let (id, original) = (self.planned.partition, &self.planned.to);
         if partition.reassignment.is_some() && partition.target() == self.planned.from {
             if !partition.keeps_isr(original, min_isr.min(original.len())) {
@@ -129,10 +131,10 @@ impl MoveRun {
             Finding::error(CHANGED_MEANWHILE, format!("the move of partition {id} ended before it could be cancelled"))
                 .next("`retopic rollback` moves it back.")
         };
-        self.doubt.has_lasted().then(|| Remark::Found(finding()))
+        self.doubt.outlasts(view.trailing).then(|| Remark::Found(finding()))
     }
 
-    fn watch_move(&mut self, snapshot: &Snapshot, partition: &Partition, min_isr: usize) -> Option<Remark> {
+    fn watch_move(&mut self, view: &View, partition: &Partition, min_isr: usize) -> Option<Remark> {
         let Move { partition: id, from, to, .. } = &self.planned;
         if partition.reassignment.is_some() {
             if partition.target() != *to {
@@ -148,19 +150,20 @@ impl MoveRun {
         }
         // A move that only adds replicas shows its target from the start, and also just after somebody cancels it.
         let has_arrived = self.is_cancel || self.planned.added().iter().all(|broker| partition.isr.contains(broker));
-        if partition.replicas == *to && (has_arrived || self.doubt.has_lasted()) {
+        if partition.replicas == *to && (has_arrived || self.doubt.outlasts(view.trailing)) {
             let since = Instant::now();
             self.enter(Stage::Elect(since));
-            return self.watch_election(partition, since);
+            return self.watch_election(view, partition, since);
         }
         let is_at_start = partition.replicas == *from || (self.is_cancel && same_brokers(&partition.replicas, to));
-        if self.attempt.is_overdue() && partition.replicas != *to {
+        if self.attempt.is_overdue(view.trailing) && partition.replicas != *to {
             let message =
                 format!("the move of partition {id} ended before it was complete; somebody may have cancelled it");
             return Some(Remark::Found(Finding::error(MOVE_VANISHED, message)));
         }
         if !is_at_start {
-            let differs = partition.replicas != *to && !self.attempt.may_have_landed() && self.doubt.has_lasted();
+            let differs =
+                partition.replicas != *to && !self.attempt.may_have_landed() && self.doubt.outlasts(view.trailing);
             let message = || retopic_planner::misplaced(&self.planned, &partition.replicas);
             return differs.then(|| Remark::Found(Finding::error(CHANGED_MEANWHILE, message())));
         }
@@ -168,7 +171,7 @@ impl MoveRun {
         if !self.attempt.may_send() {
             return None;
         }
-        let down: Vec<_> = self.planned.added().into_iter().filter(|&broker| !snapshot.is_live(broker)).collect();
+        let down: Vec<_> = self.planned.added().into_iter().filter(|&broker| !view.snapshot.is_live(broker)).collect();
         if !self.is_cancel && !down.is_empty() {
             return Some(Remark::Waits(format!("{} to come back", named("broker", down))));
         }
@@ -179,11 +182,12 @@ impl MoveRun {
         None
     }
 
-    fn watch_election(&mut self, partition: &Partition, since: Instant) -> Option<Remark> {
+    fn watch_election(&mut self, view: &View, partition: &Partition, since: Instant) -> Option<Remark> {
         let preferred = self.planned.to.first().copied();
         if !self.planned.elect || partition.leader == preferred {
             self.stage = Stage::Done;
-        } else if since.elapsed() > TRAILING || preferred.is_some_and(|broker| partition.offline.contains(&broker)) {
+        } else if since.elapsed() > view.trailing || preferred.is_some_and(|broker| partition.offline.contains(&broker))
+        {
             self.stage = Stage::Done;
             let finding =
                 Finding::warning(NOT_ELECTED, format!("partition {} is not led by its first replica", partition.id));

@@ -6,13 +6,14 @@ use retopic_model::codes::run::{CHANGED_MEANWHILE, NOT_CONFIRMED};
 use retopic_model::config::{self, MIN_ISR};
 use retopic_model::{Finding, Partition, RunStatus, Shape, Step, Topic, TopicName, TopicPlan, named};
 
-use super::attempt::{Attempt, Doubt};
+use super::attempt::Attempt;
 use super::move_run::{MoveRun, Remark, Stage};
+use super::trailing::Doubt;
 use super::view::{Focus, View};
 use crate::state::Open;
 
-/// How long replicas that are online get to come into sync after the last step.
-const SETTLING: Duration = Duration::from_secs(35);
+/// How long replicas that are online get to come into sync once the last step shows.
+const SETTLING: Duration = Duration::from_secs(20);
 
 pub(super) struct TopicRun<'a> {
     pub plan: &'a TopicPlan,
@@ -154,7 +155,7 @@ impl<'a> TopicRun<'a> {
         while !self.has_ended() {
             let is_done = match (self.step(), topic) {
                 (None, _) if self.is_failing() => false,
-                (None, _) => return self.verify(topic),
+                (None, _) => return self.verify(view, topic),
                 (Some(Step::Reassign { .. } | Step::Cancel { .. }), Some(topic)) => self.watch_moves(view, topic),
                 // No reading shows commits, so the executor ends this step itself.
                 (Some(Step::SeedOffsets(_)), _) => false,
@@ -179,7 +180,7 @@ impl<'a> TopicRun<'a> {
         let mut found = Vec::new();
         for each in &mut self.moves {
             let Some(partition) = topic.partition(each.planned.partition) else { continue };
-            match each.advance(&view.snapshot, partition, min_isr) {
+            match each.advance(view, partition, min_isr) {
                 Some(Remark::Waits(reason)) => self.waits_for = Some(reason),
                 Some(Remark::Found(finding)) => found.push(finding),
                 None => {}
@@ -202,14 +203,14 @@ impl<'a> TopicRun<'a> {
             Ok(None) => return true,
             Ok(Some(rest)) => rest,
             Err(change) => {
-                if self.doubt.has_lasted() {
+                if self.doubt.outlasts(view.trailing) {
                     self.note(Finding::error(CHANGED_MEANWHILE, change));
                 }
                 return false;
             }
         };
         self.doubt.clear();
-        if self.attempt.is_overdue() {
+        if self.attempt.is_overdue(view.trailing) {
             self.note(Finding::error(NOT_CONFIRMED, "the brokers answered, but do not show the change"));
         } else if self.attempt.may_send() {
             let raised_to =
@@ -220,11 +221,11 @@ impl<'a> TopicRun<'a> {
         false
     }
 
-    fn verify(&mut self, topic: Option<&Topic>) {
+    fn verify(&mut self, view: &View, topic: Option<&Topic>) {
         let counts = |shape: &Shape| (shape.partitions, shape.replication_factor, shape.highest_replication_factor);
         let reshapes = self.plan.before.as_ref().map(counts) != self.plan.after.as_ref().map(counts);
         if reshapes && topic.map(Shape::of).as_ref().map(counts) != self.plan.after.as_ref().map(counts) {
-            if self.doubt.has_lasted() {
+            if self.doubt.outlasts(view.trailing) {
                 self.fail(Finding::error(
                     CHANGED_MEANWHILE,
                     "every step was made, but the topic has another shape now",
@@ -242,7 +243,10 @@ impl<'a> TopicRun<'a> {
         };
         if behind.is_empty() {
             self.finish(RunStatus::Applied);
-        } else if !touched_replicas || !behind.iter().any(may_catch_up) || self.entered.elapsed() > SETTLING {
+        } else if !touched_replicas
+            || !behind.iter().any(may_catch_up)
+            || self.entered.elapsed() > view.trailing + SETTLING
+        {
             self.finish(RunStatus::NotInSync);
         }
     }

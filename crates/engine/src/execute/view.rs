@@ -25,6 +25,8 @@ pub(super) struct View {
     /// Topics that we may no longer read, with the reason. They keep their last known state.
     pub denied: BTreeMap<TopicName, String>,
     pub acls_denied: Option<String>,
+    /// How long a reading may lack the result of a write.
+    pub trailing: Duration,
     pub partitions_polled: u32,
     /// When every topic was last read.
     pub swept_at: Instant,
@@ -33,7 +35,7 @@ pub(super) struct View {
 }
 
 impl View {
-    pub(super) fn new(snapshot: Snapshot, read_at: Instant) -> Self {
+    pub(super) fn new(snapshot: Snapshot, read_at: Instant, trailing: Duration) -> Self {
         let partitions =
             snapshot.topics.iter().flat_map(|topic| topic.partitions.iter().map(move |each| (&topic.name, each)));
         let running = partitions.filter_map(|(name, partition)| {
@@ -51,6 +53,7 @@ impl View {
             snapshot,
             denied: BTreeMap::new(),
             acls_denied: None,
+            trailing,
             partitions_polled: 0,
             swept_at: read_at,
             is_unused: true,
