@@ -123,3 +123,25 @@ impl Job {
         format!("Unless it is running, run `{start}{each}.")
     }
 }
+
+#[cfg(test)]
+mod tests {
+    use retopic_engine::{decode_record, encode_record};
+
+    use super::super::store::key_of;
+    use super::*;
+
+    /// The file holds keys and records as version 1 wrote them. It is never edited, only added to.
+    #[test]
+    fn every_record_of_version_1_opens_whole() {
+        let writers = [None, Some(Writer::Tail), Some(Writer::Shard(1))];
+        for line in include_str!("../../tests/version-1/repartition.txt").lines() {
+            let (key, text) = line.split_once(' ').unwrap();
+            let written = match writers.into_iter().find(|&writer| key_of(&"orders".into(), writer) == key).unwrap() {
+                None => encode_record(&decode_record::<Job>(text).unwrap()),
+                Some(_) => encode_record(&decode_record::<Checkpoint>(text).unwrap()),
+            };
+            assert_eq!(written, text);
+        }
+    }
+}

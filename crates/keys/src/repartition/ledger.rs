@@ -68,6 +68,17 @@ mod tests {
         ledger
     }
 
+    /// A copy that one release began is read back by the next, against the digests in its checkpoints.
+    #[test]
+    fn the_digest_is_that_of_version_1() {
+        let (key, value, raw_headers, payload) = (Some(&b"k"[..]), Some(&b"v"[..]), b"\0", b"\x02k\x02v\0");
+        let record = Record { offset: 7, timestamp_ms: 1_800_000_000_000, key, value, raw_headers, payload };
+        assert_eq!(
+            read_back(&[(record.offset, fingerprint(&record))]).digest,
+            8_766_251_323_752_602_122_023_247_022_259_709_336
+        );
+    }
+
     #[test]
     fn batches_add_up_to_what_a_reader_finds_and_to_nothing_else() {
         let [a, b, c] = [u128::MAX - 7, 1 << 100, 12_345];
