@@ -16,9 +16,12 @@ pub async fn abort(session: &Session, confirm: Confirm<'_>) -> Result<Repartitio
     if fence::is_set_for_growth(session).await? {
         confirm(Question::Abort(&status::of_growth(session)))?;
         fence::wind_down(session, async || fence::lift_for_growth(session).await).await?;
-        let next = "If the topic has grown already, run the growth again before the producers resume: it gives the \
-                    groups their offsets on the new partitions.";
-        return Ok(RepartitionReport { next_steps: vec![next.into()], ..RepartitionReport::new(&session.source) });
+        let next_steps = vec![
+            "If the topic has grown already, run the growth again, so that its groups get offsets on the new partitions."
+                .into(),
+            format!("Restart the producers. Nothing keeps them off `{}` any more.", session.source),
+        ];
+        return Ok(RepartitionReport { next_steps, ..RepartitionReport::new(&session.source) });
     }
     session.require_cluster_state()?;
     let mut store = Store::open(session).await?;

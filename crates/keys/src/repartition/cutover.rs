@@ -11,7 +11,7 @@ use retopic_model::{GroupId, RepartitionPhase, RepartitionReport, Step};
 use super::copier::Copier;
 use super::job::{Job, Seam, Writer, ended};
 use super::store::Store;
-use super::{Confirm, Error, Question, Result, Session, acls, admin, fence, groups, pins, status, tail, topics};
+use super::{Confirm, Error, Question, Result, Session, acls, admin, fence, groups, pins, status, tail, topics, usage};
 
 /// How long the markers of our last transaction may take to reach the target.
 const MARKER_DELAY: Duration = Duration::from_secs(10);
@@ -27,8 +27,7 @@ pub struct Cutover {
 pub async fn cutover(session: &Session, wanted: &Cutover, confirm: Confirm<'_>) -> Result<RepartitionReport> {
     session.require_cluster_state()?;
     let mut store = Store::open(session).await?;
-    let job = store.require_job()?;
-    require_not_aborted(&job)?;
+    let job = require_job(session, &store).await?;
     store.tail(&job)?.ok_or_else(|| job.unfinished())?;
     let ends = match check(session, &store, &job, wanted, confirm).await {
         // An earlier cutover was killed, and this one cannot finish its work.
@@ -62,7 +61,12 @@ async fn check(
     wanted: &Cutover,
     confirm: Confirm<'_>,
 ) -> Result<Vec<i64>> {
-    topics::require_unchanged(session, job).await?;
+    topics::require_unchanged(session, job).await.map_err(|error| match error {
+        Error::Stopped(change) if !job.is_open() => {
+            change.next("The cutover is complete, and can move no more groups. Use Kafka's tools for those.").into()
+        }
+        error => error,
+    })?;
     require_readable_acls(session, job).await?;
     if job.seam.is_none() {
         topics::require_kept_whole(session, job).await?;
@@ -109,6 +113,20 @@ async fn take_back(session: &Session, store: &mut Store<'_>, job: &Job) -> Resul
         ));
     }
     Ok(())
+}
+
+async fn require_job(session: &Session, store: &Store<'_>) -> Result<Job> {
+    let source = &session.source;
+    if store.job()?.is_none() && fence::is_set_for_growth(session).await? {
+        return Err(fence::in_the_way(source, source).into());
+    }
+    let job = store.require_job()?;
+    if job.phase == RepartitionPhase::Aborted {
+        return Err(usage(format!(
+            "the repartition of `{source}` was aborted; `retopic repartition start` begins a new one"
+        )));
+    }
+    require_not_aborted(&job).map(|()| job)
 }
 
 fn require_not_aborted(job: &Job) -> Result<()> {
@@ -159,6 +177,7 @@ async fn finish(
         session.note(format!("`{}` is complete: producers can write to it now", target.name));
     }
 
+    store.refresh().await?;
     let mut report = status::report(session, store, &job).await?;
     groups::move_all(session, store, &mut producer, &mut job, wanted, confirm, &mut report).await?;
     if job.phase == RepartitionPhase::Sealed {

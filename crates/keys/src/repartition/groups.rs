@@ -103,9 +103,11 @@ pub(super) async fn move_all(
             report.findings.push(finding.next(format!("For no repeats, let it drain the source. {again}")));
         }
         if wanted.max_replay.is_some_and(|most| moved.replay > most) {
+            let kept = if was_moved { ", so it keeps the offsets that it got earlier" } else { "" };
+            let finding = Finding::error(GROUP_NOT_MOVED, format!("its replay is above `--max-replay`{kept}"));
             report
                 .findings
-                .push(Finding::error(GROUP_NOT_MOVED, "its replay is above `--max-replay`").about(group.id.as_str()));
+                .push(finding.about(group.id.as_str()).next(format!("Let it catch up, or raise the limit. {again}")));
         } else {
             due.push(report.groups.len());
         }

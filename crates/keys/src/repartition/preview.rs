@@ -111,8 +111,8 @@ pub(super) async fn preview(session: &Session, wanted: &Start) -> Result<Preview
 }
 
 pub(super) fn target_exists(target: &TopicName) -> Finding {
-    let finding = Finding::error(TARGET_EXISTS, format!("`{target}` exists, and this repartition did not create it"));
-    finding.on(target).next("Choose another name, or delete that topic if nobody needs it.")
+    let finding = Finding::error(TARGET_EXISTS, format!("`{target}` exists already, and a copy needs a new topic"));
+    finding.on(target).next("Choose another name, or delete that topic if nobody needs it, as after an abort.")
 }
 
 fn require_sensible(session: &Session, source: &Topic, wanted: &Start) -> Result<()> {
