@@ -16,6 +16,7 @@ mod pipeline;
 mod rebalance;
 mod repartition;
 mod repartition_faults;
+mod repartition_fences;
 mod repartition_limits;
 mod rights;
 mod secure;

@@ -3,9 +3,10 @@
 use std::collections::BTreeSet;
 
 use anyhow::Result;
-use retopic_testkit::{Acl, Cluster, KafkaVersion, NewTopic, Records, wait_for};
+use retopic_testkit::{Acl, Cluster, KafkaVersion, NewTopic, Records, Run, wait_for};
 use serde_json::{Value, json};
 
+use crate::impact::codes;
 use crate::support::{Operator, retopic, verdict};
 
 impl Operator<'_> {
@@ -34,7 +35,7 @@ impl Operator<'_> {
 }
 
 #[track_caller]
-fn assert_starts(text: &str, start: &str) {
+pub(crate) fn assert_starts(text: &str, start: &str) {
     assert!(text.starts_with(start), "{text}");
 }
 
@@ -88,7 +89,7 @@ fn a_cutover_moves_groups_configs_and_acls_and_then_watches_the_source() -> Resu
     let mut stalled = ends.clone();
     stalled[2] = 0;
     oracle.commit_offsets("moved-stalled", source, &stalled)?;
-    operator.repartition("cutover moved --max-replay 10", 4)?;
+    assert_starts(&operator.stop("cutover moved --max-replay 10")?, "group-not-moved");
     assert!(oracle.committed_offsets("moved-stalled", target)?.is_empty());
     let stalled = &operator.repartition("cutover moved", 0)?["groups"][2];
     let unread = BTreeSet::from_iter(oracle.audit_history(source, Some("moved-stalled"))?.serials);
@@ -104,7 +105,14 @@ fn a_cutover_moves_groups_configs_and_acls_and_then_watches_the_source() -> Resu
     oracle.produce(source, Records::count(1).in_partition(3))?;
     let late_write = format!("late-writes: moved-3 took records after the cutover, from offset {} on", ends[3]);
     assert_eq!(operator.stop("status moved")?, late_write);
+    oracle.commit_offsets("moved-last", source, &ends)?;
     assert_eq!(operator.stop("cutover moved")?, late_write);
+    assert_eq!(
+        json!(Vec::from_iter(oracle.committed_offsets("moved-last", target)?.into_values())),
+        report["copy"]["seam"]
+    );
+    let comparison = operator.retopic("verify moved-v2 --against moved --format json").run()?.exited(3)?.json()?;
+    assert_eq!(codes(&comparison, "error"), ["late-writes"]);
     Ok(())
 }
 
@@ -139,7 +147,9 @@ fn what_cannot_be_copied_right_stops_the_copy_and_abort_restores_the_source() ->
     let names = |offset| too_large.starts_with(&format!("record-too-large: the record at offset {offset} of halted-1"));
     assert!((end..end + 20).any(names), "{too_large}");
     oracle.set_topic_configs("halted-v2", &[("max.message.bytes", Some("50000"))])?;
-    assert_eq!(operator.repartition(start, 0)?["copy"]["recordsCopied"], 1020);
+    let accepted = operator.repartition(start, 0)?;
+    assert_eq!(accepted["copy"]["recordsCopied"], 1020);
+    assert_eq!(codes(&accepted, "warning"), ["order-unknown"]);
 
     oracle.set_topic_configs("halted-v2", &[("cleanup.policy", Some("compact"))])?;
     let unpinned = operator.stop("cutover halted --quiet-for 100ms")?;
@@ -175,24 +185,34 @@ fn a_comparison_finds_a_copy_that_ignored_a_growth() -> Result<()> {
 }
 
 #[test]
-fn a_growth_in_place_waits_for_its_groups() -> Result<()> {
-    let operator = Operator::shared();
+fn a_topic_that_grew_twice_is_joined_where_timestamps_or_the_journal_show_its_order() -> Result<()> {
+    /// From this serial on, the oracle gives all records one timestamp.
+    const UNTIMED: i64 = 1 << 40;
+    let (operator, stranger) = (Operator::shared(), Operator::shared());
     let oracle = operator.oracle;
-    oracle.create_topics(&[NewTopic::new("in-place", 2, 1)])?;
-    oracle.write_history("in-place", 0..100, "none")?;
-    oracle.commit_offsets("in-place", "in-place", &[5, 5])?;
-    let grow = "start in-place --in-place --partitions 4 --quiet-for 100ms";
-    let waiting = operator.retopic(&format!("repartition {grow} --yes")).spawn()?;
-    waiting.wait_for_stderr("waiting for group in-place to drain")?;
-    assert_eq!(oracle.topic("in-place")?.partitions.len(), 2);
-    // A consumer commits after its last record, which is before the transaction's marker.
-    let drained: Vec<_> = oracle.end_offsets("in-place")?.iter().map(|end| end - 1).collect();
-    oracle.commit_offsets("in-place", "in-place", &drained)?;
-    assert!(waiting.wait()?.exited(0)?.stdout.contains("remains-unsafe"));
-    oracle.wait_for_metadata()?;
-    oracle.write_history("in-place", 100..300, "none")?;
-    let audit = oracle.audit_history("in-place", Some("in-place"))?;
-    assert_eq!((audit.serials, audit.out_of_order), (Vec::from_iter(100..300), 0));
+    let topics = [("regrown", 0), ("regrown-untimed", UNTIMED)];
+    let write = |from: i64| {
+        topics
+            .iter()
+            .try_for_each(|(topic, first)| oracle.write_history(topic, first + from..first + from + 1000, "none"))
+    };
+    oracle.create_topics(&topics.map(|(topic, _)| NewTopic::new(topic, 2, 1)))?;
+    write(0)?;
+    topics.iter().try_for_each(|(topic, _)| oracle.add_partitions(topic, 4))?;
+    write(1000)?;
+    oracle.add_partitions("regrown", 6)?;
+    operator.apply("topics: [{name: regrown-untimed, partitions: 6, allowPartitionIncrease: true}]", "", 0)?;
+    write(2000)?;
+
+    let start = |topic| format!("start {topic} --to {topic}-v2 --partitions 5");
+    let unknown = stranger.stop(&start("regrown-untimed"))?;
+    assert!(unknown.starts_with("order-unknown") && unknown.contains("came back"), "{unknown}");
+    for (topic, first) in topics {
+        let report = operator.repartition(&start(topic), 0)?;
+        assert_eq!((&report["copy"]["grownFrom"], &report["findings"]), (&json!([2, 4]), &json!([])));
+        oracle.require_history(&format!("{topic}-v2"), first..first + 3000)?;
+        operator.retopic(&format!("verify {topic}-v2 --against {topic}")).run()?.exited(0)?;
+    }
     Ok(())
 }
 
@@ -218,6 +238,21 @@ fn the_oldest_kafka_takes_a_copy_and_its_abort_after_the_cutover() -> Result<()>
     assert!(oracle.acls()?.contains(&fence));
     operator.repartition("abort old", 0)?;
     assert!(!oracle.acls()?.contains(&fence));
+
+    oracle.create_topics(&[NewTopic::new("ancient", 1, 1).config("message.format.version", "0.10.2")])?;
+    // The oracle's producers are idempotent, which this format cannot hold.
+    Run::new("kcat")
+        .args(["-P", "-b", &cluster.bootstrap(), "-t", "ancient", "-K:"])
+        .stdin("key:value\n")
+        .run()?
+        .exited(0)?;
+    for partitioner in ["", "--partitioner murmur2"] {
+        let unreadable = operator.stop(&format!("start ancient --to modern --partitions 2 {partitioner}"))?;
+        assert_starts(
+            &unreadable,
+            "unreadable-records: partition ancient-0: the batch at offset 0 has message format v1",
+        );
+    }
     Ok(())
 }
 

@@ -8,12 +8,12 @@ use serde_json::json;
 
 use crate::support::Operator;
 
-fn through(proxy: &Proxy, operator: &Operator, arguments: &str) -> Run {
+pub(crate) fn through(proxy: &Proxy, operator: &Operator, arguments: &str) -> Run {
     operator.retopic(&format!("repartition {arguments} --yes")).env("RETOPIC_BOOTSTRAP_SERVER", proxy.bootstrap())
 }
 
 /// Kills the run when the broker has answered its nth request of a kind.
-fn kill_at(proxy: &Proxy, run: Run, nth: usize, api: ApiKey) -> Result<()> {
+pub(crate) fn kill_at(proxy: &Proxy, run: Run, nth: usize, api: ApiKey) -> Result<()> {
     let signals = run.signals();
     proxy.add_rule(Rule::nth(nth, api).before_reply(move || signals.send(Signal::Kill)));
     let outcome = run.run()?;
