@@ -8,7 +8,6 @@ import java.util.Set;
 import java.util.UUID;
 import java.util.concurrent.ConcurrentHashMap;
 import java.util.concurrent.ExecutionException;
-import java.util.concurrent.TimeUnit;
 import java.util.concurrent.atomic.AtomicLong;
 import org.apache.kafka.clients.consumer.ConsumerRecord;
 import org.apache.kafka.clients.consumer.KafkaConsumer;
@@ -22,7 +21,7 @@ final class Writer extends BackgroundClient {
     private static final byte[] VALUE = new byte[100];
     private static final Duration POLL = Duration.ofMillis(100);
 
-    record Audit(long acknowledged, long failed, long lost, long duplicated, long longestStallMs) { }
+    record Audit(long acknowledged, long failed, long lost, long duplicated) { }
 
     private final String bootstrap;
     private final List<String> topics;
@@ -30,7 +29,6 @@ final class Writer extends BackgroundClient {
     private final String keyPrefix = UUID.randomUUID() + "-";
     private final Set<String> acknowledged = ConcurrentHashMap.newKeySet();
     private final AtomicLong failed = new AtomicLong();
-    private final AtomicLong longestStallNanos = new AtomicLong();
     private int sent;
 
     Writer(String bootstrap, List<String> topics) {
@@ -47,9 +45,7 @@ final class Writer extends BackgroundClient {
     @Override
     void step() throws InterruptedException {
         String key = keyPrefix + sent;
-        long sentAt = System.nanoTime();
         producer.send(new ProducerRecord<>(topics.get(sent++ % topics.size()), key, VALUE), (written, failure) -> {
-            longestStallNanos.accumulateAndGet(System.nanoTime() - sentAt, Math::max);
             if (failure == null) {
                 acknowledged.add(key);
                 reportWorking();
@@ -85,7 +81,6 @@ final class Writer extends BackgroundClient {
             }
         }
         long lost = acknowledged.stream().filter(key -> !found.contains(key)).count();
-        long stallMs = TimeUnit.NANOSECONDS.toMillis(longestStallNanos.get());
-        return new Audit(acknowledged.size(), failed.get(), lost, duplicated, stallMs);
+        return new Audit(acknowledged.size(), failed.get(), lost, duplicated);
     }
 }

@@ -3,7 +3,6 @@
 pub enum Tool {
     Acls,
     Configs,
-    ConsumerGroups,
     ReassignPartitions,
     Topics,
 }
@@ -13,7 +12,6 @@ impl Tool {
         match self {
             Self::Acls => "org.apache.kafka.tools.AclCommand",
             Self::Configs => "org.apache.kafka.tools.ConfigCommand",
-            Self::ConsumerGroups => "org.apache.kafka.tools.consumer.group.ConsumerGroupCommand",
             Self::ReassignPartitions => "org.apache.kafka.tools.reassign.ReassignPartitionsCommand",
             Self::Topics => "org.apache.kafka.tools.TopicCommand",
         }

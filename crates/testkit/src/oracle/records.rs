@@ -1,6 +1,5 @@
 use std::collections::BTreeMap;
 use std::path::Path;
-use std::time::Duration;
 
 use anyhow::Result;
 use serde::{Deserialize, Serialize};
@@ -44,14 +43,6 @@ pub struct WriteAudit {
     /// Acknowledged, but not in the topic.
     pub lost: u64,
     pub duplicated: u64,
-    longest_stall_ms: u64,
-}
-
-impl WriteAudit {
-    /// The longest that a send waited for its answer.
-    pub fn longest_stall(&self) -> Duration {
-        Duration::from_millis(self.longest_stall_ms)
-    }
 }
 
 /// An idempotent producer with acks=all that writes until it is audited or dropped.
