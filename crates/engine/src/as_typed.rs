@@ -109,7 +109,10 @@ impl<'de, V: Visitor<'de>> Visitor<'de> for Expecting<V> {
     }
 
     fn visit_unit<E: de::Error>(self) -> Result<V::Value, E> {
-        self.0.visit_unit()
+        match self.1 {
+            Wanted::Integer => Err(E::invalid_type(de::Unexpected::Unit, &self)),
+            _ => self.0.visit_unit(),
+        }
     }
 
     fn visit_none<E: de::Error>(self) -> Result<V::Value, E> {

@@ -109,7 +109,8 @@ fn document<T: Document + DeserializeOwned>(file: &Arc<SourceFile>, kind: &Kind)
 
 fn parse<T: DeserializeOwned>(file: &Arc<SourceFile>, kind: &Kind) -> Result<T> {
     let not_one = |cause: &str| {
-        Finding::error(BAD_DOCUMENT, format!("{} is not {}: {cause}", file.name, kind.noun)).next(kind.origin)
+        Finding::error(BAD_DOCUMENT, format!("{} cannot be read as {}: {cause}", file.name, kind.noun))
+            .next(kind.origin)
     };
     // No line is quoted: this may be a properties file with a password, handed in by mistake.
     match file.text.trim_start().chars().next() {

@@ -21,6 +21,13 @@ pub(crate) fn say(line: &str) {
     write(&format!("{}\n", terminal::harmless(line)));
 }
 
+/// The likely next command, for a person at a terminal.
+pub(crate) fn hint(line: &str) {
+    if io::stderr().is_terminal() {
+        say(line);
+    }
+}
+
 pub(crate) fn draw(page: &Page) -> String {
     terminal::draw(page, look_of(&io::stderr()))
 }

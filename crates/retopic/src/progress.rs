@@ -93,6 +93,7 @@ impl Shown {
 }
 
 fn new_bar() -> ProgressBar {
-    let style = ProgressStyle::with_template("{bar:24} {percent:>3}%  {wide_msg}").expect("the template is valid");
+    // On one line of 80 columns, the rate and the ETA would be cut off.
+    let style = ProgressStyle::with_template("{bar:40} {percent:>3}%\n{wide_msg}").expect("the template is valid");
     ProgressBar::new(BAR_STEPS).with_style(style)
 }

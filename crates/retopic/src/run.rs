@@ -2,7 +2,7 @@
 
 use std::path::{Path, PathBuf};
 
-use retopic_engine::{Applied, Request, Result, documents, files};
+use retopic_engine::{Applied, Request, Result, Source, documents, files};
 use retopic_kafka::Client;
 use retopic_model::Plan;
 use retopic_render::Present;
@@ -45,6 +45,12 @@ impl PlanOnly {
         };
         self.out.iter().try_for_each(|path| files::save(path, &plan))?;
         shared.output.emit(&plan, Some(&plan))?;
+        match (&self.out, &request.source) {
+            _ if !plan.has_changes() || self.snapshot.is_some() => {}
+            (Some(path), _) => console::hint(&format!("`retopic apply --plan {}` carries it out.", path.display())),
+            (None, Source::Rebalance(..)) => console::hint("Nothing was moved: `--apply` carries this plan out."),
+            (None, _) => {}
+        }
         Ok(Exit::of_plan(&plan, self.check))
     }
 }

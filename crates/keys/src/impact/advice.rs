@@ -62,6 +62,10 @@ fn consumer(report: &ImpactReport, group: &GroupImpact) -> Option<Advice> {
             format!("Group {id} would put {} consumers on a system that takes {limit}.", group.concurrency_after),
             format!("there is no `{DOWNSTREAM_LIMIT}` error"),
         ),
+        _ if is_losing && members == 0 => (
+            format!("Group {id} is behind and has no members. Start its consumers, or delete it if it is retired."),
+            "its lag falls".into(),
+        ),
         _ if is_losing && members < from => (
             format!("Group {id} is behind with {members} of the {from} consumers that it could have today."),
             "its lag falls".into(),

@@ -16,7 +16,9 @@ const FOLD_ABOVE: usize = 500;
 
 pub fn draw(page: &Page) -> String {
     let (risks, mut details) = page.risks_and_rest();
-    details.sort_by_key(|section| !has_chart(section));
+    // Charts come before the other tables, but after the words that introduce a page.
+    let introduction = details.iter().take_while(|section| tables(section).next().is_none()).count();
+    details[introduction..].sort_by_key(|section| tables(section).flat_map(charts::columns).next().is_none());
     let verdict = page.summary.first().map_or(Tone::Plain, |text| text.tone);
     let document = html! {
         (DOCTYPE)
@@ -49,8 +51,8 @@ pub fn draw(page: &Page) -> String {
     document.into_string() + "\n"
 }
 
-fn has_chart(section: &Section) -> bool {
-    section.blocks.iter().any(|block| matches!(block, Block::Table(table) if charts::columns(table).next().is_some()))
+fn tables(section: &Section) -> impl Iterator<Item = &Table> {
+    section.blocks.iter().filter_map(|block| if let Block::Table(table) = block { Some(table) } else { None })
 }
 
 fn section(section: &Section) -> Markup {

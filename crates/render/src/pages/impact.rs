@@ -97,6 +97,7 @@ fn hot_keys(keys: &[HotKey]) -> Block {
 
 fn group(group: &GroupImpact, detail: Detail) -> Vec<Block> {
     let members = match group.kind {
+        Some(_) if group.members == 0 => "none".into(),
         Some(kind) => format!("{}, {} idle ({kind} protocol)", group.members, group.idle_members),
         None => "none seen; only the manifest names it".into(),
     };
@@ -104,12 +105,13 @@ fn group(group: &GroupImpact, detail: Detail) -> Vec<Block> {
     let trend = group.lag_change_per_second.map(|change| format!(", {}", trend(change))).unwrap_or_default();
     let window = group.reorder_seconds.and_then(|seconds| Duration::try_from_secs_f64(seconds).ok());
     let window = window.filter(|time| !time.is_zero()).map(|time| format!("; {} to work off", words::duration(time)));
-    let mut blocks = vec![
-        line("Members", members),
-        line("Working at once", format!("{} → {}{limit}", group.concurrency_now, group.concurrency_after)),
-        line("Rebalance", &group.rebalance),
-        line("Lag", group.lag.map_or("unknown".into(), |lag| format!("{lag}{trend}{}", window.unwrap_or_default()))),
-    ];
+    let mut blocks = vec![line("Members", members)];
+    if group.concurrency_now + group.concurrency_after > 0 {
+        blocks.push(line("Working at once", format!("{} → {}{limit}", group.concurrency_now, group.concurrency_after)));
+    }
+    blocks.extend((group.members > 0).then(|| line("Rebalance", &group.rebalance)));
+    let lag = group.lag.map_or("unknown".into(), |lag| format!("{lag}{trend}{}", window.unwrap_or_default()));
+    blocks.push(line("Lag", lag));
     let lagging = group.partitions.iter().filter(|it| it.lag > 0).sorted_by_key(|it| std::cmp::Reverse(it.lag));
     let full = group.partitions.iter().map(|it| it.lag).max().unwrap_or(0) as f64;
     let shown = if detail == Detail::Brief { LAGGING_SHOWN } else { usize::MAX };

@@ -2,6 +2,7 @@ use retopic_engine::{Result, observe};
 use retopic_model::{Selection, TopicGlob};
 
 use crate::args::Shared;
+use crate::console;
 use crate::exit::Exit;
 use crate::output::{Format, SNAPSHOT_FORMATS};
 
@@ -17,6 +18,9 @@ impl Args {
         shared.output.prepare(SNAPSHOT_FORMATS, &[])?;
         let mut snapshot = observe::everything(&shared.connection.connect().await?).await?;
         let selection = Selection(self.topics);
+        let unmatched =
+            retopic_planner::unmatched_patterns(&selection, snapshot.topics.iter().map(|topic| &topic.name));
+        unmatched.iter().for_each(|finding| console::say(&format!("warning: {}", finding.message)));
         snapshot.topics.retain(|topic| selection.includes(&topic.name));
         shared.output.emit_as(Format::Json, &snapshot, Some(&snapshot))?;
         Ok(Exit::Done)

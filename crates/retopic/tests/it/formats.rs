@@ -155,6 +155,7 @@ fn html_charts_the_key_load_of_each_partition() -> Result<()> {
     let impact = retopic("impact orders --keys keys.txt --from 3 --partitions 6 --partitioner murmur2");
     impact.arg("--report=html=impact.html").current_dir(folder.path()).run()?.exited(0)?;
     let view = &browse(folder.path(), &["open=impact.html"])?[0];
+    assert_in_order(view["text"].as_str().unwrap_or_default(), &["Partitioner: murmur2", "Now, by partition"]);
     let heights = |chart: usize| serde_json::from_value::<Vec<u32>>(view["charts"][chart]["heights"].clone());
     // Each of three partitions has about a third of the keys, and each of six half of that.
     assert_eq!(heights(0)?.iter().filter(|height| **height > 90).count(), 3, "{view}");

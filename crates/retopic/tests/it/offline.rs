@@ -118,7 +118,7 @@ fn a_properties_file_in_place_of_json_is_not_quoted() -> Result<()> {
     let folder = Folder::with(&[("a.yaml", "topics: [{name: a}]"), ("secret", "ssl.key.password=hunter2")])?;
     for command in ["plan a.yaml --snapshot", "apply --plan", "apply --reassignment", "lint a.yaml --baseline"] {
         let said = folder.exits(2, &format!("{command} secret"))?.stderr;
-        assert!(said.contains("secret is not a ") && !said.contains("hunter2"), "{said}");
+        assert!(said.contains("secret cannot be read as a ") && !said.contains("hunter2"), "{said}");
     }
     Ok(())
 }
@@ -187,7 +187,7 @@ fn bad_input_exits_2_and_names_its_cause() -> Result<()> {
         ("lint cluster.json", "`--snapshot` takes it"),
         ("schema --format json", "always prints a JSON Schema"),
         ("export --snapshot cluster.json --report json=x", "always prints a YAML manifest"),
-        ("health --snapshot good.yaml", "good.yaml is not a snapshot"),
+        ("health --snapshot good.yaml", "good.yaml cannot be read as a snapshot"),
         ("import good.yaml", "define no topic"),
         ("export --snapshot cluster.json --topic logs.*", "matches no topic"),
     ] {

@@ -80,6 +80,7 @@ fn a_damaged_snapshot_exits_2_with_the_place() -> Result<()> {
         (clean.replace("\"version\":1", "\"version\":2"), "it has version 2"),
         (clean.replace("retopic.snapshot", "retopic.plan"), "`retopic.snapshot` is needed"),
         (clean.replace("\"leader\":1", "\"leader\":1.5"), "expected a whole number"),
+        (clean.replace("\"id\":1", "\"id\":null"), "null, expected a whole number"),
         (clean[..100].to_owned(), "at cluster.json:1:100"),
         (format!("{{\"extra\": {}", "[".repeat(100_000)), "cluster.json"),
     ];
