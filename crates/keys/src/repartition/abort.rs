@@ -17,7 +17,7 @@ pub async fn abort(session: &Session, confirm: Confirm<'_>) -> Result<Repartitio
         confirm(Question::Abort(&status::of_growth(session)))?;
         fence::wind_down(session, async || fence::lift_for_growth(session).await).await?;
         let next_steps = vec![
-            "If the topic has grown already, run the growth again, so that its groups get offsets on the new partitions."
+            "If the topic has grown already, run the growth again to give its groups offsets on the new partitions."
                 .into(),
             format!("Restart the producers. Nothing keeps them off `{}` any more.", session.source),
         ];

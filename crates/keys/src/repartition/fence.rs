@@ -43,7 +43,8 @@ pub(super) async fn wind_down(session: &Session, undo: impl AsyncFnMut() -> Resu
     within_wind_down(session.patiently(undo)).await.inspect_err(|_| {
         let topic = &session.source;
         session.note(format!(
-            "an ACL may still deny writes to `{topic}`: run this again, or lift it with `retopic repartition abort {topic}`"
+            "an ACL may still deny writes to `{topic}`: run this again, or lift it with \
+             `retopic repartition abort {topic}`"
         ));
     })
 }

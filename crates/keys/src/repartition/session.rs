@@ -156,7 +156,7 @@ impl Session {
             result = work => result,
             () = self.run.interrupt.cancelled() => Err(retopic_engine::Error::Interrupted.into()),
             Some(()) = OptionFuture::from(time_is_up) => {
-                let next = "The same command resumes, though a scan starts anew. A longer `--timeout` gives it more time.";
+                let next = "The same command resumes, though a scan starts anew. For more time, raise `--timeout`.";
                 Err(Finding::error(STOPPED, "the time limit has passed").next(next).into())
             }
         }

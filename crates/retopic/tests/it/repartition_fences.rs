@@ -12,7 +12,8 @@ use crate::support::Operator;
 use crate::unreadable::CLUSTER;
 
 const GUEST: &str = "security.protocol=SASL_PLAINTEXT\nsasl.mechanism=PLAIN\nsasl.jaas.config=\
-                     org.apache.kafka.common.security.plain.PlainLoginModule required username=\"guest\" password=\"guest\";";
+                     org.apache.kafka.common.security.plain.PlainLoginModule required \
+                     username=\"guest\" password=\"guest\";";
 
 impl Operator<'_> {
     fn is_fenced(&self, topic: &str) -> Result<bool> {
