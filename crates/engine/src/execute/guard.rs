@@ -4,7 +4,7 @@ use std::collections::{BTreeMap, BTreeSet, HashSet};
 use std::time::Duration;
 
 use retopic_model::codes::run::REJECTED;
-use retopic_model::{Finding, Move, Step, Topic, TopicName, TopicPartition};
+use retopic_model::{Event, Finding, Move, Step, Topic, TopicName, TopicPartition};
 
 use super::attempt::Setback;
 use super::tick::MoveIndex;
@@ -77,7 +77,13 @@ impl Executor<'_> {
                     topic.moves[position].is_guarded = true;
                     continue;
                 }
-                Some(Setback::Passing(reason)) => topic.waits_for = Some(format!("its throttle to be set: {reason}")),
+                Some(Setback::Passing(reason)) => {
+                    let reason = format!("its throttle to be set: {reason}");
+                    if self.lists.delayed.insert(topic.name().clone()) {
+                        (self.events)(Event::Note(format!("{} waits for {reason}", topic.name())));
+                    }
+                    topic.waits_for = Some(reason);
+                }
                 Some(Setback::Lasting(reason)) => {
                     topic.moves[position].is_guarded = true;
                     topic.note(Finding::error(

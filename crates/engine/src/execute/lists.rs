@@ -28,6 +28,8 @@ pub(super) struct ThrottledReplicas {
     ever_ours: HashMap<(TopicName, &'static str), BTreeSet<String>>,
     /// Topics whose lists this run may have changed.
     written: BTreeSet<TopicName>,
+    /// Topics that the operator was told wait for their throttle.
+    pub delayed: BTreeSet<TopicName>,
 }
 
 impl ThrottledReplicas {

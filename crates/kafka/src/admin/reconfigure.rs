@@ -5,7 +5,7 @@ use std::ops::RangeInclusive;
 use kafka_protocol::messages::incremental_alter_configs_request::{AlterConfigsResource, AlterableConfig};
 use kafka_protocol::messages::{IncrementalAlterConfigsRequest, IncrementalAlterConfigsResponse};
 use kafka_protocol::protocol::StrBytes;
-use retopic_model::{BrokerId, TopicName};
+use retopic_model::{BrokerId, TopicName, config};
 
 use super::Mode;
 use super::configs::Resource;
@@ -62,6 +62,10 @@ impl Call for AlterConfigs {
 
     fn needs(&self, (resource, _): &Self::Item) -> String {
         resource.needs("AlterConfigs")
+    }
+
+    fn flaw((_, edits): &Self::Item) -> Option<String> {
+        edits.iter().find_map(|(key, value)| Some(format!("`{key}`: {}", config::too_long(value.as_ref()?)?)))
     }
 
     /// Long values, such as lists of throttled replicas, count by size: a controller's batch holds 8 MiB.

@@ -61,6 +61,11 @@ pub(crate) trait Call: Sync {
     /// The ACL that a denial calls for, such as "Alter on topic `x`".
     fn needs(&self, item: &Self::Item) -> String;
 
+    /// Why the item must not be sent. A broker hangs up on a request that it cannot read, and never says why.
+    fn flaw(_item: &Self::Item) -> Option<String> {
+        None
+    }
+
     /// An item's share of a request's [`MAX_WEIGHT`].
     fn weight(_item: &Self::Item, _version: i16) -> usize {
         1

@@ -19,7 +19,7 @@ use kafka_protocol::ResponseError;
 pub(crate) use retry::backoff;
 
 use crate::net::{Connection, api_name};
-use crate::{Client, Error, Outcome};
+use crate::{Client, Error, ErrorKind, Outcome};
 
 /// The results of one attempt, by the items' places in the input.
 struct Attempt<A> {
@@ -101,7 +101,7 @@ impl Client {
         let mut unrouted = Vec::new();
         let mut shares: HashMap<Destination, Vec<usize>> = HashMap::new();
         for (&place, destination) in places.iter().zip(self.resolve(&routes).await) {
-            match destination {
+            match C::flaw(&items[place]).map_or(destination, |flaw| Err(Error::new(ErrorKind::Invalid, flaw))) {
                 Ok(destination) => shares.entry(destination).or_default().push(place),
                 Err(error) => unrouted.push((place, Err(Failure::not_sent(error)))),
             }

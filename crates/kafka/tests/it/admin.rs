@@ -4,7 +4,7 @@ use std::collections::BTreeMap;
 
 use retopic_kafka::ErrorKind::{AlreadyExists, Invalid, NoReassignment, Unavailable, UnknownTopic, Unsupported};
 use retopic_kafka::{Layout, NewPartitions, NewTopic, RunningMove};
-use retopic_model::config::{FOLLOWER_THROTTLED_RATE, FOLLOWER_THROTTLED_REPLICAS};
+use retopic_model::config::{self, FOLLOWER_THROTTLED_RATE, FOLLOWER_THROTTLED_REPLICAS, Kind};
 use retopic_model::{Acl, Broker, BrokerId, Operation, Overrides, ResourceType, TopicName};
 use retopic_testkit::{self as kit, KafkaVersion, Records, Result};
 
@@ -98,10 +98,11 @@ async fn configs_change_key_by_key_and_keep_their_source() -> Result<()> {
             .config("flush.ms", 9)])?;
         let good = ("tuned".into(), vec![edit("segment.ms", Some("7000")), edit("flush.ms", None)]);
         let bad = ("tuned".into(), vec![edit("segment.ms", Some("soon"))]);
-        let edits = [good, bad];
-        assert_eq!(verdicts(&client.validate_topic_configs(&edits).await), [None, Some(Invalid)]);
+        let endless = ("tuned".into(), vec![edit("segment.ms", Some(&"1".repeat(32_768)))]);
+        let edits = [good, bad, endless];
+        assert_eq!(verdicts(&client.validate_topic_configs(&edits).await), [None, Some(Invalid), Some(Invalid)]);
         assert!(oracle.topic_overrides("tuned")?.contains_key("flush.ms"));
-        assert_eq!(verdicts(&client.alter_topic_configs(&edits).await), [None, Some(Invalid)]);
+        assert_eq!(verdicts(&client.alter_topic_configs(&edits).await), [None, Some(Invalid), Some(Invalid)]);
 
         let expected = Overrides::from([edit("cleanup.policy", Some("compact")), edit("segment.ms", Some("7000"))]);
         let some_keys = Some(vec!["segment.ms".into(), "retention.ms".into()]);
@@ -121,6 +122,33 @@ async fn configs_change_key_by_key_and_keep_their_source() -> Result<()> {
         for (key, value) in &defaults {
             assert_eq!(all.inherited.get(key), Some(value), "{key}");
         }
+        Ok(())
+    })
+    .await
+}
+
+#[tokio::test]
+async fn the_catalogue_has_each_topic_config_with_its_default_and_refuses_nothing_valid() -> Result<()> {
+    on_every_version(async |cluster, client| {
+        cluster.oracle().create_topics(&[kit::NewTopic::new("catalogued", 1, 1)])?;
+        let inherited = client.topic_configs(&[("catalogued".into(), None)]).await.remove(0)?.inherited;
+        let mut differing = vec![];
+        for (name, value) in &inherited {
+            let key = config::known(name).unwrap_or_else(|| panic!("`{name}` is not in the catalogue"));
+            let value = value.as_deref().unwrap_or_default();
+            assert_eq!(config::parse(name, value).as_deref(), Ok(value), "{name}");
+            differing.extend(key.default.is_some_and(|default| default != value).then_some(key.name));
+            let (min, max) = match key.kind {
+                Kind::Whole { min, max } | Kind::Bytes { min, max } => (min, max),
+                Kind::Millis { min } => (min, i64::MAX),
+                _ => continue,
+            };
+            let outside = [i128::from(min) - 1, i128::from(max) + 1]
+                .map(|value| ("catalogued".into(), vec![edit(name, Some(&value.to_string()))]));
+            assert_eq!(verdicts(&client.validate_topic_configs(&outside).await), [Some(Invalid); 2], "{name}");
+        }
+        differing.retain(|&name| (name, cluster.version()) != ("max.message.bytes", KafkaVersion::V2_4));
+        assert_eq!(differing, ["retention.ms", "segment.index.bytes"], "the two that this cluster sets");
         Ok(())
     })
     .await

@@ -57,6 +57,8 @@ pub const KEYS: &[Key] = &[
     key("local.retention.bytes", Bytes { min: -2, max: LONG }, "-2"),
     key("local.retention.ms", Millis { min: -2 }, "-2"),
     key("max.compaction.lag.ms", Millis { min: 1 }, NEVER),
+    key("max.decompressed.message.bytes", Bytes { min: 1, max: INT - 8 }, "2147483639"),
+    // Kafka 2.4 alone has 1000012.
     key("max.message.bytes", Bytes { min: 0, max: INT }, "1048588"),
     by_release("message.downconversion.enable", Boolean),
     by_release("message.format.version", Text),

@@ -14,14 +14,18 @@ pub const CLEANUP_POLICY: &str = "cleanup.policy";
 pub const RETENTION_MS: &str = "retention.ms";
 pub const RETENTION_BYTES: &str = "retention.bytes";
 pub const MAX_MESSAGE_BYTES: &str = "max.message.bytes";
+pub const REMOTE_STORAGE: &str = "remote.storage.enable";
 pub const UNCLEAN_ELECTION: &str = "unclean.leader.election.enable";
 pub const LEADER_THROTTLED_REPLICAS: &str = "leader.replication.throttled.replicas";
 pub const FOLLOWER_THROTTLED_REPLICAS: &str = "follower.replication.throttled.replicas";
 pub const LEADER_THROTTLED_RATE: &str = "leader.replication.throttled.rate";
 pub const FOLLOWER_THROTTLED_RATE: &str = "follower.replication.throttled.rate";
 
-/// The longest value that a controller stores.
-const MAX_VALUE_LENGTH: usize = 32_767;
+/// Why Kafka's protocol cannot carry this value, if it cannot.
+pub fn too_long(value: &str) -> Option<String> {
+    const MOST: usize = 32_767;
+    (value.len() > MOST).then(|| format!("Kafka stores at most {MOST} characters for a value, not {}", value.len()))
+}
 
 /// Kafka's built-in default for a topic config, where every supported release agrees on it.
 pub fn kafka_default(key: &str) -> Option<&'static str> {
@@ -66,8 +70,8 @@ pub fn choice(typed: &str, choices: &[&str]) -> Result<usize, String> {
 
 /// What a person typed (`3d`, `10GiB`, `TRUE`) as the text that Kafka takes, or why it cannot be.
 pub fn parse(key: &str, typed: &str) -> Result<String, String> {
-    if typed.len() > MAX_VALUE_LENGTH {
-        return Err(format!("Kafka stores at most {MAX_VALUE_LENGTH} characters for a value, not {}", typed.len()));
+    if let Some(flaw) = too_long(typed) {
+        return Err(flaw);
     }
     let Some(known) = known(key) else { return Ok(pass_through(key, typed)) };
     let within = |number: i128, min: i64, max: i64| match i64::try_from(number) {

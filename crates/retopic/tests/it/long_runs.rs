@@ -3,7 +3,7 @@
 use std::fs;
 
 use anyhow::{Context, Result};
-use retopic_testkit::{BrokerId, NewTopic, Records, Run, Running, Signal, wait_for};
+use retopic_testkit::{ApiKey, BrokerId, Fault, NewTopic, Records, Rule, Run, Running, Signal, wait_for};
 use serde_json::json;
 
 use crate::support::{Operator, topic, verdict};
@@ -191,6 +191,39 @@ fn somebody_elses_move_blocks_its_topic_and_is_not_taken_for_a_factor() -> Resul
     assert_eq!(oracle.reassignments()?.len(), 1);
     oracle.cancel_reassignment("theirs", 0)?;
     oracle.set_broker_configs(4, &[(FOLLOWER_RATE, None)])
+}
+
+#[test]
+fn a_move_whose_throttle_list_is_refused_does_not_start() -> Result<()> {
+    let operator = Operator::alone();
+    let (oracle, manifest) = (operator.oracle, widening(&operator, "crowded")?);
+    // 32,767 characters, the longest value that a controller stores.
+    let theirs = Vec::from_iter((10_000..14_096).map(|partition| format!("{partition}:7"))).join(",");
+    oracle.set_topic_configs("crowded", &[(LEADER_LIST, Some(&theirs))])?;
+
+    let report = operator.apply(&manifest, &format!("{CRAWL} --timeout 60s"), 4)?;
+    assert_eq!(verdict(&report, "crowded")?, "failed rejected");
+    assert!(report.to_string().contains("at most 32767 characters"), "{report:#}");
+    assert_eq!(layout(&operator, "crowded")?, [[1, 2], [2, 1]]);
+    assert_eq!(oracle.topic_overrides("crowded")?.keys().collect::<Vec<_>>(), [LEADER_LIST]);
+    oracle.set_topic_configs("crowded", &[(LEADER_LIST, None)])?;
+    operator.require_nothing_left(&["crowded"])
+}
+
+#[test]
+fn a_move_waits_for_a_throttle_that_does_not_get_through_and_says_so() -> Result<()> {
+    let operator = Operator::alone();
+    let manifest = widening(&operator, "unthrottled")?;
+    let proxy = operator.cluster.proxy();
+    proxy.add_rule(Rule::every(ApiKey::IncrementalAlterConfigs).fault(Fault::DropRequest));
+    let flags = format!("--yes --throttle 5MB/s -b {}", proxy.bootstrap());
+    let running = operator.retopic(&format!("apply - {flags}")).stdin(manifest).spawn()?;
+    running.wait_for_stderr("unthrottled waits for its throttle to be set")?;
+    assert_eq!(layout(&operator, "unthrottled")?, [[1, 2], [2, 1]]);
+    proxy.clear_rules();
+    running.wait()?.exited(0)?;
+    // The journal keeps the rates, since a write that got no reply may still land.
+    retopic_testkit::soak::require_no_throttle(operator.oracle, &["unthrottled"])
 }
 
 #[test]

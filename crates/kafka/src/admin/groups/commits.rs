@@ -1,26 +1,24 @@
 //! How far each group has read.
 
-use std::collections::HashMap;
-
 use kafka_protocol::messages::describe_share_group_offsets_request::DescribeShareGroupOffsetsRequestGroup;
 use kafka_protocol::messages::offset_fetch_request::OffsetFetchRequestGroup;
 use kafka_protocol::messages::{DescribeShareGroupOffsetsRequest, OffsetFetchRequest};
 use retopic_model::{Commit, GroupId, GroupKind};
 
-use super::{Listed, group_call};
+use super::{ByGroup, Listed, group_call};
 use crate::driver::{Answers, Call, Failure, MAX_WEIGHT, Response, check};
-use crate::{Client, Error, wire};
+use crate::{Client, wire};
 
 /// The first version of OffsetFetch that takes several groups.
 const BATCHED: i16 = 8;
 
 impl Client {
-    pub(super) async fn commits(&self, groups: &[Listed]) -> Result<HashMap<GroupId, Vec<Commit>>, Error> {
-        let (committed, shared) = futures::try_join!(
+    pub(super) async fn commits(&self, groups: &[Listed]) -> ByGroup<Vec<Commit>> {
+        let (committed, shared) = futures::join!(
             self.ask_groups(&FetchCommits, groups, &[GroupKind::Classic, GroupKind::Consumer, GroupKind::Streams]),
             self.ask_groups(&FetchShareStarts, groups, &[GroupKind::Share]),
-        )?;
-        Ok(committed.into_iter().chain(shared).collect())
+        );
+        committed.into_iter().chain(shared).collect()
     }
 }
 

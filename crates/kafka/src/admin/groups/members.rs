@@ -1,7 +1,5 @@
 //! Who is in a group. Each kind of group has an API of its own.
 
-use std::collections::HashMap;
-
 use bytes::{Buf, Bytes};
 use itertools::Itertools;
 use kafka_protocol::ResponseError;
@@ -14,9 +12,9 @@ use kafka_protocol::messages::{
 use kafka_protocol::protocol::{Decodable, StrBytes};
 use retopic_model::{GroupId, GroupKind, Member, TopicPartition};
 
-use super::{Listed, group_call};
+use super::{ByGroup, Listed, group_call};
 use crate::driver::{Answers, Call, Failure, Response, check};
-use crate::{Client, Error, wire};
+use crate::{Client, wire};
 
 pub(super) struct Described {
     pub state: String,
@@ -25,14 +23,14 @@ pub(super) struct Described {
 
 impl Client {
     /// `None` for a group that was deleted after the listing.
-    pub(super) async fn members(&self, groups: &[Listed]) -> Result<HashMap<GroupId, Option<Described>>, Error> {
-        let (classic, consumer, share, streams) = futures::try_join!(
+    pub(super) async fn members(&self, groups: &[Listed]) -> ByGroup<Option<Described>> {
+        let (classic, consumer, share, streams) = futures::join!(
             self.ask_groups(&Classic, groups, &[GroupKind::Classic]),
             self.ask_groups(&Consumer, groups, &[GroupKind::Consumer]),
             self.ask_groups(&Share, groups, &[GroupKind::Share]),
             self.ask_groups(&Streams, groups, &[GroupKind::Streams]),
-        )?;
-        Ok(classic.into_iter().chain(consumer).chain(share).chain(streams).collect())
+        );
+        classic.into_iter().chain(consumer).chain(share).chain(streams).collect()
     }
 }
 
@@ -107,55 +105,39 @@ fn embedded<T: Decodable + Default>(bytes: &Bytes) -> T {
     bytes.try_get_i16().ok().and_then(|_version| T::decode(&mut bytes, 0).ok()).unwrap_or_default()
 }
 
-struct Consumer;
+/// The two kinds of group whose coordinator assigns partitions. Their messages differ in type alone.
+macro_rules! assigned_by_coordinator {
+    ($call:ident, $request:ty, $versions:expr) => {
+        struct $call;
 
-impl Call for Consumer {
-    group_call!(Option<Described>, ConsumerGroupDescribeRequest, 0..=1);
+        impl Call for $call {
+            group_call!(Option<Described>, $request, $versions);
 
-    fn request(&self, groups: &[&Listed], _: i16, _: i32) -> Self::Request {
-        ConsumerGroupDescribeRequest::default().with_group_ids(ids(groups))
-    }
+            fn request(&self, groups: &[&Listed], _: i16, _: i32) -> Self::Request {
+                <$request>::default().with_group_ids(ids(groups))
+            }
 
-    fn answers(&self, _: &[&Listed], response: Response<Self>, _: i16) -> Answers<Self> {
-        let answers = response.groups.iter().map(|group| {
-            let members = group.members.iter().map(|described| {
-                let assigned = described.assignment.topic_partitions.iter();
-                member(
-                    &described.client_id,
-                    described.subscribed_topic_names.iter().map(|name| name.as_str()),
-                    assigned.map(|topic| (topic.topic_name.as_str(), topic.partitions.as_slice())),
-                )
-            });
-            answer(&group.group_id, check(group.error_code, group.error_message.as_ref()), &group.group_state, members)
-        });
-        Ok(answers.collect())
-    }
+            fn answers(&self, _: &[&Listed], response: Response<Self>, _: i16) -> Answers<Self> {
+                let answers = response.groups.iter().map(|group| {
+                    let members = group.members.iter().map(|described| {
+                        let assigned = described.assignment.topic_partitions.iter();
+                        member(
+                            &described.client_id,
+                            described.subscribed_topic_names.iter().map(|name| name.as_str()),
+                            assigned.map(|topic| (topic.topic_name.as_str(), topic.partitions.as_slice())),
+                        )
+                    });
+                    let checked = check(group.error_code, group.error_message.as_ref());
+                    answer(&group.group_id, checked, &group.group_state, members)
+                });
+                Ok(answers.collect())
+            }
+        }
+    };
 }
 
-struct Share;
-
-impl Call for Share {
-    group_call!(Option<Described>, ShareGroupDescribeRequest, 1..=1);
-
-    fn request(&self, groups: &[&Listed], _: i16, _: i32) -> Self::Request {
-        ShareGroupDescribeRequest::default().with_group_ids(ids(groups))
-    }
-
-    fn answers(&self, _: &[&Listed], response: Response<Self>, _: i16) -> Answers<Self> {
-        let answers = response.groups.iter().map(|group| {
-            let members = group.members.iter().map(|described| {
-                let assigned = described.assignment.topic_partitions.iter();
-                member(
-                    &described.client_id,
-                    described.subscribed_topic_names.iter().map(|name| name.as_str()),
-                    assigned.map(|topic| (topic.topic_name.as_str(), topic.partitions.as_slice())),
-                )
-            });
-            answer(&group.group_id, check(group.error_code, group.error_message.as_ref()), &group.group_state, members)
-        });
-        Ok(answers.collect())
-    }
-}
+assigned_by_coordinator!(Consumer, ConsumerGroupDescribeRequest, 0..=1);
+assigned_by_coordinator!(Share, ShareGroupDescribeRequest, 1..=1);
 
 struct Streams;
 

@@ -5,13 +5,13 @@
 mod commits;
 mod members;
 
-use std::collections::HashSet;
+use std::collections::{HashMap, HashSet};
 use std::ops::RangeInclusive;
 
-use futures::future::try_join;
 use kafka_protocol::messages::{self, ListGroupsRequest};
-use retopic_model::{BrokerId, Group, GroupId, GroupKind, TopicName};
+use retopic_model::{BrokerId, Group, GroupId, GroupKind};
 
+use self::members::Described;
 use crate::driver::{Answers, Call, Response, Route, check};
 use crate::{Client, Error, ErrorKind, wire};
 
@@ -33,34 +33,42 @@ impl Listed {
     }
 }
 
+type ByGroup<T> = HashMap<GroupId, Result<T, Error>>;
+
 impl Client {
     /// All groups, sorted by id. Where some may be missing, that is an error.
     pub async fn groups(&self) -> Result<Vec<Group>, Error> {
-        match self.read_groups().await {
+        let read_all = async || self.read_groups().await?.into_iter().collect::<Result<Vec<_>, _>>();
+        let (denied, groups) = futures::join!(self.may_not_describe_cluster(), read_all());
+        match groups {
+            // Brokers do answer then, and leave out the groups that we may not see.
+            _ if denied => Err(Error::new(ErrorKind::Denied, "not authorized: needs Describe on the cluster")),
             // A coordinator that moved in the meantime shows in a new listing.
-            Err(error) if error.kind == ErrorKind::Unavailable => self.read_groups().await,
-            result => result,
+            Err(error) if error.kind == ErrorKind::Unavailable => read_all().await,
+            groups => groups,
         }
     }
 
-    async fn read_groups(&self) -> Result<Vec<Group>, Error> {
+    /// The groups that can be read, for when [`Client::groups`] fails. There may be any number of others.
+    pub async fn visible_groups(&self) -> Vec<Group> {
+        self.read_groups().await.into_iter().flatten().flatten().collect()
+    }
+
+    async fn read_groups(&self) -> Result<Vec<Result<Group, Error>>, Error> {
         let listed = self.list_groups().await?;
-        let (mut described, mut commits) = try_join(self.members(&listed), self.commits(&listed)).await?;
+        let (mut described, mut commits) = futures::join!(self.members(&listed), self.commits(&listed));
         let groups = listed.into_iter().filter_map(|Listed { id, kind, .. }| {
-            let members::Described { state, members } = described.remove(&id)??;
-            Some(Group { commits: commits.remove(&id).unwrap_or_default(), id, kind, state, members })
+            let (described, commits) = (described.remove(&id)?.transpose()?, commits.remove(&id)?);
+            Some(
+                described
+                    .and_then(|Described { state, members }| Ok(Group { id, kind, state, members, commits: commits? })),
+            )
         });
         Ok(groups.collect())
     }
 
     async fn list_groups(&self) -> Result<Vec<Listed>, Error> {
-        let offsets_topic = [TopicName::from("__consumer_offsets")];
-        let (metadata, denied) = futures::join!(self.metadata(Some(&offsets_topic)), self.may_not_describe_cluster());
-        let metadata = metadata?;
-        // Brokers would answer, and leave out the groups that we may not see.
-        if denied {
-            return Err(Error::new(ErrorKind::Denied, "not authorized: needs Describe on the cluster"));
-        }
+        let metadata = self.metadata(Some(&["__consumer_offsets".into()])).await?;
         if metadata.topics.iter().flat_map(|topic| &topic.partitions).any(|partition| partition.leader.is_none()) {
             let message = "some groups have no coordinator: a partition of `__consumer_offsets` has no leader";
             return Err(Error::new(ErrorKind::Unavailable, message));
@@ -76,16 +84,16 @@ impl Client {
         Ok(listed)
     }
 
-    /// Runs `call` on the groups of the given kinds, and fails if it fails for any.
+    /// Runs `call` on the groups of the given kinds.
     async fn ask_groups<C: Call<Item = Listed>>(
         &self,
         call: &C,
         groups: &[Listed],
         kinds: &[GroupKind],
-    ) -> Result<Vec<(GroupId, C::Answer)>, Error> {
+    ) -> ByGroup<C::Answer> {
         let groups: Vec<_> = groups.iter().filter(|group| kinds.contains(&group.kind)).cloned().collect();
         let answers = self.ask(call, &groups).await.into_iter().zip(groups);
-        answers.map(|(answer, group)| Ok((group.id, answer?))).collect()
+        answers.map(|(answer, group)| (group.id, answer)).collect()
     }
 }
 
