@@ -5,6 +5,7 @@ use std::collections::BTreeMap;
 use itertools::Itertools;
 use serde::{Deserialize, Serialize};
 
+use crate::config::{REMOTE_STORAGE, same};
 use crate::{Partition, PartitionId, Size, TopicId, TopicName};
 
 /// Config values by key. `None` is a value that is set, but that the broker hides.
@@ -53,17 +54,15 @@ impl Topic {
         lowest != highest
     }
 
-    pub fn is_healthy(&self) -> bool {
-        self.partitions.iter().all(Partition::is_healthy)
-    }
-
     /// One replica of every partition, if all sizes are known.
     pub fn size(&self) -> Option<Size> {
         self.partitions.iter().map(|partition| partition.size_bytes).sum()
     }
 
-    /// True unless the topic is known to be empty.
+    /// True unless the topic is known to be empty. Sizes leave out what a tiered topic keeps remotely.
     pub fn may_hold_records(&self) -> bool {
-        self.holds_records.unwrap_or_else(|| self.size() != Some(Size(0)))
+        let is_tiered =
+            || matches!(self.config.get(REMOTE_STORAGE), Some(Some(on)) if same(REMOTE_STORAGE, on, "true"));
+        self.holds_records.unwrap_or_else(|| self.size() != Some(Size(0)) || is_tiered())
     }
 }

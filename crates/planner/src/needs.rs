@@ -68,7 +68,7 @@ pub fn record_checks<'a>(specs: impl IntoIterator<Item = &'a TopicSpec>, snapsho
                 || (grows(spec, topic) && growth::is_compacted(snapshot.effective(topic, CLEANUP_POLICY)))
                 || configs::differences(snapshot, topic, &spec.settings)
                     .iter()
-                    .any(|change| configs::can_drop_records(&change.key))
+                    .any(|change| configs::may_drop_records(snapshot, topic, change))
         })
     };
     specs.into_iter().filter(matters).map(|spec| spec.name.clone()).collect()

@@ -5,7 +5,7 @@ use retopic_model::codes::health::*;
 use retopic_model::{Broker, BrokerHealth, BrokerId, Finding, Load, LogDir, Size, few, named};
 
 use super::Audit;
-use crate::load;
+use crate::{load, placement};
 
 /// Well outside the band that a rebalance reaches, so that its next step ends the finding.
 const SKEW_PERCENT: u128 = 25;
@@ -62,14 +62,8 @@ fn check_disks(audit: &mut Audit) {
 }
 
 fn check_skew(audit: &mut Audit, brokers: &[BrokerHealth]) {
-    let takes_replicas =
-        |broker: &Broker| broker.live && !broker.is_cordoned() && !audit.options.limits.excluded.contains(&broker.id);
-    let brokers = brokers
-        .iter()
-        .zip(&audit.snapshot.brokers)
-        .filter(|(_, it)| takes_replicas(it))
-        .map(|(it, _)| it)
-        .collect_vec();
+    let usable = placement::usable_brokers(audit.snapshot, &audit.options.limits, &[]);
+    let brokers = brokers.iter().filter(|broker| usable.contains(&broker.id)).collect_vec();
     let outliers = |amount: fn(&Load) -> Option<u64>, noise, show| {
         let amounts: Option<Vec<_>> = brokers.iter().map(|broker| Some((broker.id, amount(&broker.load)?))).collect();
         outliers(&amounts.unwrap_or_default(), noise, show)

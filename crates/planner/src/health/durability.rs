@@ -4,9 +4,11 @@ use std::collections::BTreeSet;
 
 use retopic_model::codes::health::*;
 use retopic_model::codes::plan::MIXED_REPLICATION;
-use retopic_model::{Finding, Partition, named};
+use retopic_model::{Finding, Partition, Topic, named};
 
 use super::Audit;
+
+const RAISE_FACTOR: &str = "Raise `replicationFactor` in the manifest, then `retopic apply`.";
 
 /// The in-sync replicas that a write with `acks=all` needs. From Kafka 3.7 that is never more than there are replicas.
 pub(super) fn needed_for_writes(partition: &Partition, min_isr: usize) -> usize {
@@ -60,16 +62,16 @@ pub(super) fn check(audit: &mut Audit) {
                 MIN_ISR_ABOVE_FACTOR,
                 format!("`min.insync.replicas` is above the factor, so {effect}: {which}"),
             )
-            .next("Raise `replicationFactor` in the manifest, then `retopic apply`.")
+            .next(RAISE_FACTOR)
         },
     );
-    audit.report_topics(
-        |topic| topic.factors().0 == 1,
-        |which| {
-            Finding::warning(SINGLE_REPLICA, format!("factor 1, so one lost disk loses records: {which}"))
-                .next("Raise `replicationFactor` in the manifest, then `retopic apply`.")
-        },
-    );
+    let is_single = |topic: &Topic| topic.factors().0 == 1;
+    let state_topic = audit.topics.iter().find(|topic| topic.name == audit.options.state_topic && is_single(topic));
+    let for_state_topic = state_topic.map(|topic| format!(" For {}, run `retopic rebalance`.", topic.name));
+    audit.report_topics(is_single, |which| {
+        Finding::warning(SINGLE_REPLICA, format!("factor 1, so one lost disk loses records: {which}"))
+            .next(format!("{RAISE_FACTOR}{}", for_state_topic.unwrap_or_default()))
+    });
     audit.report_topics(
         |topic| topic.has_mixed_factors(),
         |which| {

@@ -55,7 +55,7 @@ pub(super) fn check(audit: &mut Audit) {
             "the consumer groups",
             "cluster",
             groups.map(cluster).unwrap_or_default(),
-            "every group's coordinator and Describe on the cluster",
+            "Describe on the cluster, once every group's coordinator is up",
         ),
         ("the lag", "group", lags.collect(), "a leader for each partition and Describe on the topics"),
     ];

@@ -11,6 +11,7 @@ use retopic_model::{Finding, KeyOrder, Presence, TopicSpec};
 use super::rules::Rules;
 use super::settings::message_limit;
 use super::subject::{Basis, Subject};
+use crate::is_compacted;
 
 const MEBIBYTE: i64 = 1 << 20;
 /// Kafka's own defaults differ by a batch's 12 bytes of offset and length, and people round.
@@ -96,12 +97,15 @@ impl Properties<'_> {
         Ok(Some(Consumer {
             is_streams,
             is_static: self.get("group.instance.id").is_some_and(|id| !id.is_empty()),
-            auto_commits: !is_streams && self.read("enable.auto.commit", "true", config::boolean)?,
+            // librdkafka can be told to commit only what the application has marked as processed.
+            auto_commits: !is_streams
+                && self.read("enable.auto.commit", "true", config::boolean)?
+                && self.read("enable.auto.offset.store", "true", config::boolean)?,
             resets_to_latest: config::choice(reset, &["latest", "largest", "end"]).is_ok(),
             session_timeout_ms: self.number("session.timeout.ms", 45_000)?,
             heartbeat_interval_ms: self.number("heartbeat.interval.ms", 3000)?,
             max_poll_interval_ms: self.number("max.poll.interval.ms", 300_000)?,
-            max_poll_records: self.number("max.poll.records", 500)?,
+            max_poll_records: self.number("max.poll.records", if is_streams { 1000 } else { 500 })?,
             max_partition_fetch_bytes: self.number("max.partition.fetch.bytes", MEBIBYTE)?,
             fetch_max_bytes: self.number("fetch.max.bytes", 50 * MEBIBYTE)?,
         }))
@@ -252,10 +256,7 @@ impl Consumer {
         let signs_of_state = [
             (self.is_streams, "it is a Kafka Streams application"),
             (!settings.co_partitioned_with.is_empty(), "it joins co-partitioned topics"),
-            (
-                topic.config(CLEANUP_POLICY).is_some_and(|policy| policy.value.contains("compact")),
-                "the topic is compacted",
-            ),
+            (is_compacted(topic.config(CLEANUP_POLICY).map(|policy| policy.value)), "the topic is compacted"),
             (settings.key_order == Some(KeyOrder::Required), "the topic has `keyOrder: required`"),
         ];
         if let Some((_, sign)) = signs_of_state.iter().find(|(holds, _)| *holds && !self.is_static) {

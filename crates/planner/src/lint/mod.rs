@@ -12,7 +12,7 @@ mod tests;
 use std::collections::BTreeSet;
 
 use retopic_model::{
-    Finding, LintReport, Manifest, Policy, Presence, Selection, Snapshot, Topic, TopicName, TopicSpec,
+    Finding, LintReport, Manifest, Missing, Policy, Presence, Selection, Snapshot, TopicName, TopicSpec,
 };
 
 pub use self::baseline::{baseline_of, less_baseline};
@@ -44,16 +44,20 @@ pub(crate) fn selected(manifest: &Manifest, selection: &Selection) -> Result<Vec
     if unmatched.is_empty() { Ok(topics) } else { Err(unmatched) }
 }
 
-/// Judges a topic as it would be after a change. What `spec` leaves open comes from the `live` topic, if there is one.
+/// Judges a topic as it would be after a change. What `spec` leaves open comes from the cluster.
 ///
 /// What no change can mend only warns: the name of an existing topic, and partitions that it already has.
-pub fn enforce(
+pub(crate) fn enforce(
     policy: &Policy,
     environment: Option<&str>,
     spec: &TopicSpec,
-    live: Option<(&Snapshot, &Topic)>,
+    snapshot: &Snapshot,
 ) -> Vec<Finding> {
-    let basis = live.map_or(Basis::Entry, |(snapshot, topic)| Basis::Live(snapshot, topic));
+    let basis = match snapshot.topic(&spec.name) {
+        Some(topic) => Basis::Live(snapshot, topic),
+        None if snapshot.gap(&Missing::TopicDefaults).is_some() => Basis::Entry,
+        None => Basis::New(snapshot),
+    };
     judge(&Rules::new(Some(policy), environment), spec, basis)
 }
 

@@ -9,7 +9,9 @@ use super::subject::{Basis, Subject};
 pub(super) fn check(rules: &Rules, subject: &Subject) -> Vec<Finding> {
     let (severity, next) = match subject.basis {
         Basis::Pattern => return Vec::new(),
-        Basis::Entry => (Severity::Error, "choose another name; if the topic exists, put this in a baseline"),
+        Basis::Entry | Basis::New(_) => {
+            (Severity::Error, "choose another name; if the topic exists, put this in a baseline")
+        }
         Basis::Live(..) => (Severity::Warning, "Kafka cannot rename a topic, so this blocks nothing"),
     };
     let name = subject.spec.name.as_str();

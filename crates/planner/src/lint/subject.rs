@@ -9,8 +9,10 @@ pub(super) struct Subject<'a> {
 
 #[derive(Clone, Copy)]
 pub(super) enum Basis<'a> {
-    /// A `name` entry with no topic behind it: offline, or still to be created.
+    /// A `name` entry with no topic behind it: offline, or where the brokers' defaults are unknown.
     Entry,
+    /// A topic that is still to be created on this cluster.
+    New(&'a Snapshot),
     /// A `match` entry. What it leaves open may be stated by another.
     Pattern,
     Live(&'a Snapshot, &'a Topic),
@@ -55,7 +57,7 @@ impl<'a> Subject<'a> {
         let stated = self.spec.settings.config.get(key);
         let value = match (stated.map(|stated| stated.as_deref()), self.basis) {
             (Some(Some(value)), _) => value,
-            (Some(None), Basis::Live(snapshot, _)) => snapshot.inherited(key)?,
+            (Some(None), Basis::Live(snapshot, _)) | (_, Basis::New(snapshot)) => snapshot.inherited(key)?,
             (None, Basis::Live(snapshot, topic)) => snapshot.effective(topic, key)?,
             (_, Basis::Entry | Basis::Pattern) => return None,
         };

@@ -124,8 +124,25 @@ fn a_change_is_judged_with_what_the_cluster_has() {
             "policy: {{preset: production, partitions: {{max: 1}}}}\ntopics: [{{name: Old, owner: me, {fields}}}]"
         );
         let Manifest { policy, topics, .. } = manifest(&text, None);
-        let findings = enforce(&policy.unwrap(), None, &topics[0], Some((&snapshot, &snapshot.topics[0])));
+        let findings = enforce(&policy.unwrap(), None, &topics[0], &snapshot);
         assert_eq!(codes(&findings), expected, "{fields}");
+    }
+}
+
+#[test]
+fn a_new_topic_is_judged_with_what_it_would_inherit() {
+    let policy = "policy: {preset: production, retention: {max: 30d}}";
+    let Manifest { policy, topics, .. } =
+        one_topic(policy, "name: orders, owner: me, config: {min.insync.replicas: 2}");
+    for (key, inherited, expected) in [
+        ("retention.ms", "1000", ""),
+        ("retention.ms", "-1", "retention-bounds!"),
+        ("unclean.leader.election.enable", "true", "unclean-election!"),
+        ("min.insync.replicas", "1", ""),
+    ] {
+        let mut snapshot = Snapshot::new("c".into(), Vec::new(), Vec::new());
+        snapshot.topic_defaults.insert(key.into(), Some(inherited.into()));
+        assert_eq!(codes(&enforce(policy.as_ref().unwrap(), None, &topics[0], &snapshot)), expected, "{key}");
     }
 }
 
@@ -159,6 +176,13 @@ fn a_client_is_held_against_its_topic() {
         ("acks=all".into(), "config: {max.message.bytes: 5MB}", "client-message-size"),
         ("group.id=g".into(), "", "client-auto-commit client-offset-reset"),
         ("application.id=app".into(), "", "client-static-membership"),
+        (
+            "application.id=app group.instance.id=a".into(),
+            "workload: {messageSize: 200KB, consumerThroughput: 1MB/s}",
+            "client-poll-interval",
+        ),
+        (careful(""), "workload: {messageSize: 200KB, consumerThroughput: 1MB/s}", ""),
+        ("group.id=g enable.auto.offset.store=false".into(), "", "client-offset-reset"),
         (careful("session.timeout.ms=9000"), "", ""),
         (careful("session.timeout.ms=8999"), "", "client-session-timeout!"),
         (careful("max.poll.interval.ms=10000"), "", "client-poll-interval"),

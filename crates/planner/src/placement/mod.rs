@@ -101,6 +101,12 @@ pub fn place(snapshot: &Snapshot, limits: &Limits, demands: &[Demand]) -> Vec<Re
     answers
 }
 
+/// The brokers that may receive a copy.
+pub(crate) fn usable_brokers(snapshot: &Snapshot, limits: &Limits, draining: &[BrokerId]) -> Vec<BrokerId> {
+    let brokers = Brokers::new(snapshot, limits, &draining.iter().copied().collect());
+    brokers.usable().map(|broker| brokers.id(broker)).collect()
+}
+
 /// The spread over racks that placement keeps, for judging replicas that somebody else placed.
 pub(crate) struct RackRules<'a>(Brokers<'a>);
 

@@ -1,12 +1,13 @@
 //! Config changes: which are needed, and which delete records.
 
 use retopic_model::codes::plan::{DROPS_RECORDS, HIDDEN_CONFIG, UNAVAILABLE};
-use retopic_model::config::{self, CLEANUP_POLICY, MIN_ISR, RETENTION_BYTES, RETENTION_MS};
+use retopic_model::config::{self, CLEANUP_POLICY, MIN_ISR, REMOTE_STORAGE, RETENTION_BYTES, RETENTION_MS};
 use retopic_model::{ConfigChange, Finding, Missing, Settings, Snapshot, Topic};
 
 use crate::draft::Draft;
 
-const REMOTE_STORAGE: &str = "remote.storage.enable";
+/// How much is kept, or for how long. The last two are a compacted topic's tombstones and superseded values.
+const RETENTIONS: [&str; 4] = [RETENTION_MS, RETENTION_BYTES, "delete.retention.ms", "min.compaction.lag.ms"];
 
 /// A declared value is satisfied by an inherited one, and a hidden one is never called different.
 pub(crate) fn differences(snapshot: &Snapshot, topic: &Topic, settings: &Settings) -> Vec<ConfigChange> {
@@ -45,7 +46,16 @@ pub(crate) fn converge(draft: &mut Draft, topic: &Topic, settings: &Settings) {
 
 /// Whether a change of this key can delete records, so that the plan must know if there are any.
 pub(crate) fn can_drop_records(key: &str) -> bool {
-    [RETENTION_MS, RETENTION_BYTES, CLEANUP_POLICY, REMOTE_STORAGE].contains(&key)
+    RETENTIONS.contains(&key) || [CLEANUP_POLICY, REMOTE_STORAGE].contains(&key)
+}
+
+/// The same for one change. What a removed override leaves is judged later, with the defaults.
+pub(crate) fn may_drop_records(
+    snapshot: &Snapshot,
+    topic: &Topic,
+    ConfigChange { key, to, .. }: &ConfigChange,
+) -> bool {
+    can_drop_records(key) && drops_records(key, snapshot.effective(topic, key), to.as_deref())
 }
 
 pub(crate) fn judge(draft: &mut Draft, topic: &Topic) {
@@ -93,8 +103,8 @@ fn drops_records(key: &str, before: Option<&str>, after: Option<&str>) -> bool {
     // Any negative retention is unlimited.
     let limit = |value: &str| value.trim().parse::<u64>().unwrap_or(u64::MAX);
     match key {
-        RETENTION_MS | RETENTION_BYTES => limit(after) < limit(before),
         REMOTE_STORAGE => config::same(key, before, "true") && !config::same(key, after, "true"),
-        _ => !config::same(key, before, after),
+        CLEANUP_POLICY => !config::same(key, before, after),
+        _ => limit(after) < limit(before),
     }
 }

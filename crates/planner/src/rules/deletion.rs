@@ -24,7 +24,8 @@ pub(crate) fn judge(draft: &mut Draft, topic: &Topic, spec: &TopicSpec) {
 pub(crate) fn judge_losses(draft: &mut Draft, topic: &Topic) {
     let mut losses = Vec::new();
     if topic.may_hold_records() {
-        losses.push(topic.size().map_or("may hold records".into(), |size| format!("holds {size} of records")));
+        let size = topic.size().filter(|size| size.0 > 0);
+        losses.push(size.map_or("may hold records".into(), |size| format!("holds {size} of records")));
     }
     match draft.planner.groups_of(&topic.name) {
         None => losses.push("may have consumers".into()),

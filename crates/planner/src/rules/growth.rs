@@ -2,7 +2,7 @@
 
 use retopic_model::codes::plan::{
     BREAKS_KEY_ORDER, BREAKS_STREAMS, GROWS_COMPACTED, GROWTH_NOT_ALLOWED, INTERNAL_TOPIC, KEYS_MOVE, SHRINK,
-    UNKNOWN_STATE, UNVERIFIED,
+    UNAVAILABLE, UNKNOWN_STATE, UNVERIFIED,
 };
 use retopic_model::config::CLEANUP_POLICY;
 use retopic_model::{
@@ -12,6 +12,8 @@ use retopic_model::{
 use crate::draft::Draft;
 
 const NEW_TOPIC: &str = "copy the records to a new topic with that many partitions";
+/// Asked for more, a KRaft controller adds this many and then reports a failure.
+const MOST_AT_ONCE: usize = 10_000;
 
 /// The share of keys that a hash modulo the partition count sends elsewhere when the count changes.
 pub fn moved_key_share(from: usize, to: usize) -> f64 {
@@ -38,6 +40,10 @@ pub(crate) fn judge(draft: &mut Draft, topic: &Topic, settings: &Settings, wante
                 .next("Set `allowPartitionIncrease: true` if consumers can bear keys that change partition.");
         return draft.note(finding.at(&wanted.span));
     }
+    if to - from > MOST_AT_ONCE {
+        let message = format!("Kafka adds at most {MOST_AT_ONCE} partitions at once, not {}", to - from);
+        return draft.note(Finding::error(UNAVAILABLE, message).at(&wanted.span).next("Grow the topic in steps."));
+    }
     let moved = keys_moved(from, to);
     let value = to.to_string();
     if settings.key_order == Some(KeyOrder::Required) {
@@ -46,13 +52,11 @@ pub(crate) fn judge(draft: &mut Draft, topic: &Topic, settings: &Settings, wante
         draft.note_unless_accepted(finding.at(&wanted.span).next(next), Some(&value));
     }
     judge_effects(draft, topic, to);
-    if settings.key_order != Some(KeyOrder::None) {
-        let readers = match draft.planner.groups_of(&topic.name).unwrap_or_default().as_slice() {
-            [] => String::new(),
-            groups => format!("; read by {}", named("group", groups.iter().map(|group| &group.id))),
-        };
-        draft.note(Finding::info(KEYS_MOVE, format!("{moved}{readers}")));
-    }
+    let readers = match draft.planner.groups_of(&topic.name).unwrap_or_default().as_slice() {
+        [] => String::new(),
+        groups => format!("; read by {}", named("group", groups.iter().map(|group| &group.id))),
+    };
+    draft.note(Finding::info(KEYS_MOVE, format!("{moved}{readers}")));
 }
 
 fn keys_moved(from: usize, to: usize) -> String {

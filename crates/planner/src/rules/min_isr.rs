@@ -15,6 +15,11 @@ pub(crate) enum ReplicaChange {
     Cut,
 }
 
+/// The minimum that asks for a second copy wherever that still leaves a replica to spare.
+pub(crate) fn usual_minimum(factor: usize) -> usize {
+    if factor >= 3 { 2 } else { 1 }
+}
+
 /// Judges the state in which the draft ends, where `factor` is the lowest of any partition.
 pub(crate) fn judge(draft: &mut Draft, factor: usize, change: ReplicaChange) {
     let planner = draft.planner;

@@ -11,9 +11,12 @@ pub(crate) fn keep_out(planner: &Planner, topic: &mut TopicPlan) {
     if !topic.steps.is_empty()
         && let Some((source, target)) = others.find(|(source, target)| [*source, *target].contains(&&topic.name))
     {
-        let next =
-            format!("Finish with `retopic repartition cutover {source}`, or `retopic repartition abort {source}`.");
-        let finding = Finding::error(REPARTITIONING, format!("`{source}` is being repartitioned into `{target}`"));
-        topic.block(finding.on(&topic.name).next(next));
+        let (state, finish) = if source == target {
+            ("grown in place".into(), "the same `retopic repartition start --in-place`".into())
+        } else {
+            (format!("repartitioned into `{target}`"), format!("`retopic repartition cutover {source}`"))
+        };
+        let finding = Finding::error(REPARTITIONING, format!("`{source}` is being {state}")).on(&topic.name);
+        topic.block(finding.next(format!("Finish with {finish}, or `retopic repartition abort {source}`.")));
     }
 }

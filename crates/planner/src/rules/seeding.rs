@@ -16,8 +16,8 @@ pub(crate) fn judge(draft: &mut Draft, from: usize, to: usize) {
         format!("{groups} may skip the first records of the new partitions, and cannot be given offsets for them")
     };
     if !live.is_empty() {
-        let finding =
-            Finding::error(UNSEEDED_GROUPS, message(&live)).next("Set its `share.auto.offset.reset` to `earliest`.");
+        let finding = Finding::error(UNSEEDED_GROUPS, message(&live))
+            .next("Set its `share.auto.offset.reset` to `earliest`, then accept this.");
         draft.note_unless_accepted(finding, Some(&value));
     }
     if !idle.is_empty() {
@@ -26,15 +26,15 @@ pub(crate) fn judge(draft: &mut Draft, from: usize, to: usize) {
     draft.seeding = of(planner, &name, from, to, draft.is_accepted(&UNSEEDED_GROUPS, |typed| typed == value));
 }
 
-/// `None` where no group that can be seeded reads the topic.
+/// `None` where there is no group to seed. Consent is kept even so: a group may still show before the growth.
 fn of(planner: &Planner, topic: &TopicName, from: usize, to: usize, best_effort: bool) -> Option<Seeding> {
-    let groups = planner.groups_of(topic)?;
+    let groups = planner.groups_of(topic).unwrap_or_default();
     let ids = |is_live: bool| -> Vec<_> {
         let picked = groups.iter().filter(|group| group.kind != GroupKind::Share && group.is_live() == is_live);
         picked.map(|group| group.id.clone()).collect()
     };
     let (live, idle) = (ids(true), ids(false));
-    (!live.is_empty() || !idle.is_empty()).then_some(Seeding { from, to, live, idle, best_effort })
+    (best_effort || !live.is_empty() || !idle.is_empty()).then_some(Seeding { from, to, live, idle, best_effort })
 }
 
 /// Blocks a growth whose live `groups` cannot be seeded.

@@ -6,6 +6,8 @@ use retopic_model::{
     Calculation, Finding, Manifest, Presence, Rate, Selection, Settings, Size, SizeReport, Sizing, TopicName, Workload,
 };
 
+use crate::rules::min_isr::usual_minimum;
+
 const DAY_SECONDS: u64 = 86_400;
 
 /// What is known about one topic.
@@ -226,7 +228,7 @@ fn entry(name: &TopicName, demand: &Demand, partitions: u64, factor: usize) -> S
     let load = if load.is_empty() { load } else { format!("  workload:\n{load}") };
     let retention = demand.retention_ms.map(|millis| format!("    {RETENTION_MS}: {}\n", readable_millis(millis)));
     let retention = retention.unwrap_or_default();
-    let min_isr = if factor >= 3 { 2 } else { 1 };
+    let min_isr = usual_minimum(factor);
     format!(
         "- name: \"{name}\"
   owner: \"\"         # the team that answers for it

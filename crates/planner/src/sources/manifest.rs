@@ -124,8 +124,7 @@ fn alter(draft: &mut Draft, topic: &Topic, spec: &TopicSpec) -> Option<Demand> {
 fn enforce_policy(draft: &mut Draft, manifest: &Manifest, spec: &TopicSpec, reshapes: bool) {
     let changes = reshapes || !draft.config.is_empty() || !draft.grant.is_empty();
     if let Some(policy) = manifest.policy.as_ref().filter(|_| changes) {
-        let live = draft.topic.map(|topic| (&*draft.planner.snapshot, topic));
-        for finding in lint::enforce(policy, manifest.environment.as_deref(), spec, live) {
+        for finding in lint::enforce(policy, manifest.environment.as_deref(), spec, &draft.planner.snapshot) {
             draft.note(finding);
         }
     }

@@ -64,8 +64,8 @@ impl Planner<'_> {
         let in_scope = |topic: &Topic| {
             let on_drained =
                 || topic.partitions.iter().any(|each| each.target().iter().any(|id| self.drain.contains(id)));
-            options.selection.includes(&topic.name)
-                && if draining { on_drained() } else { topic.name != options.state_topic }
+            let may_move = || topic.name != options.state_topic || self.state_topic_needs_repair(topic, goal);
+            options.selection.includes(&topic.name) && if draining { on_drained() } else { may_move() }
         };
         let mut unsteady: BTreeMap<&TopicName, TopicPlan> = BTreeMap::new();
         for topic in snapshot.topics.iter().filter(|topic| in_scope(topic)) {
@@ -88,6 +88,7 @@ impl Planner<'_> {
             findings.push(Finding::warning(UNHEALTHY_REPLICAS, message).next("`retopic health` has the details."));
         }
         self.vet(&mut topics);
+        self.fit_state_topic(goal, &mut topics);
         Ok(self.finish(topics, findings))
     }
 

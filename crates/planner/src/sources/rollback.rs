@@ -178,7 +178,8 @@ fn undo_acls(draft: &mut Draft, steps: &[&Step], index: &AclIndex) {
     for (acl, existed) in existed.into_iter().filter(|(acl, existed)| index.exists(acl) != *existed) {
         if existed { &mut draft.grant } else { &mut draft.revoke }.push(acl.clone());
     }
-    index.judge(draft);
+    // Revocations are not judged: undoing a first ACL is meant to open its resource again.
+    index.judge_grants(draft);
 }
 
 /// A group's ACL serves every topic that its principal reads, and nothing says which those are. So it goes only with

@@ -148,7 +148,12 @@ impl Planner<'_> {
             }
         }
         // Groups come and go, so those to seed are the present ones, where they can be seen.
-        let seeding = if self.snapshot.groups.is_some() { draft.seeding } else { seeding.cloned() };
+        let seeding = match seeding.filter(|_| self.snapshot.groups.is_none()) {
+            Some(saved) => {
+                Some(Seeding { best_effort: draft.seeding.is_some_and(|now| now.best_effort), ..saved.clone() })
+            }
+            None => draft.seeding,
+        };
         if let Some((growth, seeding)) =
             plan.steps.iter().position(|step| matches!(step, Step::AddPartitions { .. })).zip(seeding)
         {

@@ -8,3 +8,4 @@ mod placement_bounds;
 mod rebalance;
 mod rebalance_optimum;
 mod rules;
+mod state_topic;

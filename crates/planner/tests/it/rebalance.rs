@@ -1,7 +1,7 @@
 use fastrand::Rng;
 use itertools::Itertools;
 use retopic_model::codes::{placement as code, plan};
-use retopic_model::{BrokerId, Code, Move, PlanStatus, Size, Snapshot};
+use retopic_model::{BrokerId, Code, Move, Partition, PlanStatus, Size, Snapshot, Topic};
 use retopic_planner::placement::{Goal, Limits, Rebalanced, rebalance};
 use retopic_planner::{Options, Planner, Unfinished};
 
@@ -31,7 +31,7 @@ fn outcome(snapshot: &Snapshot, result: Rebalanced) -> Outcome {
     outcome
 }
 
-fn drain(brokers: &[i32]) -> Goal {
+pub(crate) fn drain(brokers: &[i32]) -> Goal {
     Goal::Drain(ids(brokers).into_iter().collect())
 }
 
@@ -251,7 +251,8 @@ fn the_checker_passes_whatever_is_placed_on_an_awkward_cluster() {
         let options = Options { limits, ..Options::default() };
         for goal in [EVEN, Goal::LeadersOnly, drain(&[stopped])] {
             let plan = Planner::new(&snapshot, &options, &Unfinished::default()).rebalance(&goal).expect("a plan");
-            let placed = rebalance(&snapshot, &options.limits, &goal, &|topic| topic.is_healthy() || goal != EVEN);
+            let movable = |topic: &Topic| topic.partitions.iter().all(Partition::is_healthy) || goal != EVEN;
+            let placed = rebalance(&snapshot, &options.limits, &goal, &movable);
             for topic in plan.with_status(PlanStatus::Blocked) {
                 let is_refused = placed.topics.iter().any(|(name, moves)| *name == topic.name && moves.is_err());
                 assert!(is_refused, "seed {seed}, {goal:?}: {:?}", topic.findings);

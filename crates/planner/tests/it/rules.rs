@@ -1,8 +1,8 @@
 //! The safety rules, each on the smallest cluster that shows it.
 
 use retopic_model::{
-    Access, Acl, BrokerId, Finding, Gap, Group, GroupKind, Member, Missing, Move, Operation, Plan, PlanStatus,
-    Reassignment, ResourceType, Snapshot, Step, Topic, TopicPartition, TopicPlan,
+    Access, Acl, BrokerId, Finding, Gap, Group, GroupKind, Member, Missing, Move, Operation, PatternType, Plan,
+    PlanStatus, Reassignment, ResourceType, Snapshot, Step, Topic, TopicPartition, TopicPlan,
 };
 use retopic_planner::{Options, Planner, TopicHistory, Unfinished};
 
@@ -27,7 +27,7 @@ fn plan(snapshot: &Snapshot, entries: &str) -> Plan {
 }
 
 /// For each topic, its status and the codes that block it.
-fn verdicts(plan: &Plan) -> String {
+pub(crate) fn verdicts(plan: &Plan) -> String {
     let verdict = |topic: &TopicPlan| match topic.status {
         PlanStatus::Blocked => {
             let errors = topic.findings.iter().filter(|finding| finding.is_error());
@@ -48,7 +48,7 @@ fn expect(snapshot: &Snapshot, cases: &[(&str, &str)]) {
     }
 }
 
-fn with(key: &str, value: &str, mut topic: Topic) -> Topic {
+pub(crate) fn with(key: &str, value: &str, mut topic: Topic) -> Topic {
     topic.config.insert(key.into(), Some(value.into()));
     topic
 }
@@ -79,10 +79,29 @@ fn growth_needs_its_field_and_consent_names_the_count() {
             ("partitions: 1, allowPartitionIncrease: true", "shrink"),
             ("partitions: 4", "growth-not-allowed"),
             (GROW, "change"),
+            ("partitions: 10003, allowPartitionIncrease: true", "unavailable"),
             (&format!("{GROW}, keyOrder: required"), "breaks-key-order=4"),
             (&format!("{GROW}, keyOrder: required, accept: [breaks-key-order=3]"), "breaks-key-order=4"),
             (&format!("{GROW}, keyOrder: required, accept: [breaks-key-order=4]"), "change"),
         ],
+    );
+}
+
+#[test]
+fn every_growth_shows_the_keys_that_move_and_the_groups() {
+    let snapshot = Snapshot { groups: Some(vec![reader("app", "t")]), ..one_topic(topic("t", &[&[1]])) };
+    for fields in ["", "keyOrder: none"] {
+        let plan = plan(&snapshot, &format!("{{name: t, {GROW}, {fields}}}"));
+        assert_eq!(plan.topics[0].findings[0].message, "75% of keys go to another partition; read by group app");
+    }
+}
+
+#[test]
+fn a_live_share_group_cannot_be_seeded() {
+    let queue = Group { kind: GroupKind::Share, ..reader("queue", "t") };
+    expect(
+        &Snapshot { groups: Some(vec![queue]), ..one_topic(topic("t", &[&[1]])) },
+        &[(GROW, "unseeded-groups=4"), (&format!("{GROW}, accept: [unseeded-groups=4]"), "change")],
     );
 }
 
@@ -224,10 +243,16 @@ fn losing_records_needs_consent_to_that_very_value() {
             ("config: {retention.ms: null}", "drops-records=7d"),
             ("config: {retention.bytes: 1GiB}", "drops-records=1GiB"),
             ("config: {cleanup.policy: compact}", "drops-records=compact"),
+            ("config: {delete.retention.ms: 1h}", "drops-records=1h"),
+            ("config: {delete.retention.ms: 2d, min.compaction.lag.ms: 2d}", "change"),
             ("state: absent", "deletes-records=no-id"),
             ("state: absent, deletable: false", "delete-not-allowed"),
         ],
     );
+    let lagging = one_topic(sized(MB, with("min.compaction.lag.ms", "2592000000", topic("t", &[&[1]]))));
+    expect(&lagging, &[("config: {min.compaction.lag.ms: null}", "drops-records=0")]);
+    let offloaded = one_topic(sized(0, with("remote.storage.enable", "true", retained())));
+    expect(&offloaded, &[("state: absent", "deletes-records=no-id")]);
     let mut empty = one_topic(sized(0, retained()));
     expect(&empty, &[("config: {retention.ms: 3d}", "change"), ("state: absent", "change")]);
     empty.groups = Some(vec![reader("app", "t")]);
@@ -273,6 +298,36 @@ fn a_first_acl_on_an_open_cluster_needs_consent() {
         |acls| Snapshot { access: Some(Access { acls, open_without_acls: true }), ..one_topic(topic("t", &[&[1]])) };
     expect(&open(Vec::new()), &[(grants, "first-acl"), (&format!("{grants}, accept: [first-acl]"), "change")]);
     expect(&open(vec![Acl::allow("User:b", Operation::Read, ResourceType::Topic, "*")]), &[(grants, "change")]);
+}
+
+#[test]
+fn revoking_the_last_acl_on_an_open_cluster_needs_consent() {
+    let read = |principal, kind, name| Acl::allow(principal, Operation::Read, kind, name);
+    let (on_topic, on_group) = (read("User:a", ResourceType::Topic, "t"), read("User:a", ResourceType::Group, "g"));
+    let with_acls = |open_without_acls, more: &[Acl]| Snapshot {
+        access: Some(Access { acls: [&[on_topic.clone(), on_group.clone()], more].concat(), open_without_acls }),
+        ..one_topic(sized(0, topic("t", &[&[1]])))
+    };
+    let (a, b) = ("{principal: 'User:a', group: g, state: absent}", "principal: 'User:b', group: g");
+    let revoke = format!("consumers: [{a}]");
+    expect(&with_acls(false, &[]), &[(&revoke, "change")]);
+    expect(
+        &with_acls(true, &[]),
+        &[
+            (&revoke, "unknown-state"),
+            (&format!("{revoke}, accept: [unknown-state]"), "change"),
+            (&format!("consumers: [{a}, {{{b}}}]"), "change"),
+            (&format!("{revoke}, producers: [{{principal: 'User:b'}}]"), "change"),
+            ("state: absent, consumers: [{principal: 'User:a', state: absent}]", "change"),
+        ],
+    );
+    let others = [read("User:b", ResourceType::Topic, "t"), read("User:b", ResourceType::Group, "g")];
+    expect(
+        &with_acls(true, &others),
+        &[(&revoke, "change"), (&format!("consumers: [{a}, {{{b}, state: absent}}]"), "unknown-state")],
+    );
+    let by_prefix = others.map(|acl| Acl { pattern: PatternType::Prefixed, ..acl });
+    expect(&with_acls(true, &by_prefix), &[(&revoke, "change")]);
 }
 
 #[test]

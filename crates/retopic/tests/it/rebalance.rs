@@ -81,6 +81,18 @@ fn under_load_a_broker_is_added_another_is_retired_and_a_dead_one_is_replaced() 
     assert_whole_without(oracle, &[1, 2])?;
     run("health")?.exited(0)?;
 
+    // Two brokers are too few for the state topic as it is.
+    let state_topic = || -> Result<_> {
+        let min_isr = oracle.topic_overrides(&operator.state_topic)?.remove("min.insync.replicas");
+        Ok((oracle.topic(&operator.state_topic)?.factor(), min_isr))
+    };
+    run(&format!("rebalance --drain {added} --apply --yes"))?.exited(0)?;
+    assert_whole_without(oracle, &[1, 2, added])?;
+    assert_eq!(state_topic()?, (Some(2), Some("1".into())));
+    run(&format!("rebalance --topic {} --apply --yes", operator.state_topic))?.exited(0)?;
+    assert_whole_without(oracle, &[1, 2])?;
+    assert_eq!(state_topic()?, (Some(3), Some("2".into())));
+
     let audit = writer.audit()?;
     assert_eq!((audit.lost, audit.duplicated, audit.failed), (0, 0, 0), "{audit:?}");
     assert!(audit.acknowledged > 0 && consumer.records_read()? > 0);
