@@ -1,15 +1,16 @@
 //! The last checks and records before a step that cannot be undone. Hours may have passed since the plan.
 
-use std::collections::BTreeSet;
+use std::collections::{BTreeMap, BTreeSet};
 use std::time::{Duration, Instant};
 
 use jiff::Timestamp;
 use retopic_kafka::OffsetKind;
 use retopic_model::codes::plan::BREAKS_CO_PARTITIONING;
-use retopic_model::codes::run::CHANGED_MEANWHILE;
-use retopic_model::{Finding, GroupKind, Growth, PartitionId, Step, TopicName, TopicPartition, named};
+use retopic_model::codes::run::{CHANGED_MEANWHILE, NOT_CONFIRMED};
+use retopic_model::{Finding, Group, Growth, Missing, PartitionId, Seeding, Step, TopicName, TopicPartition, named};
 
 use super::Executor;
+use super::attempt::is_passing;
 use super::topic_run::TopicRun;
 use crate::state::{Entry, history};
 use crate::{Result, observe};
@@ -26,14 +27,41 @@ fn grows_to(topic: &TopicRun) -> Option<usize> {
     }
 }
 
+fn minds_groups(topic: &TopicRun) -> bool {
+    match topic.step() {
+        Some(Step::Delete) => topic.plan.assumes_empty && !topic.attempt.may_have_landed(),
+        _ => grows_to(topic).is_some() && !topic.plan.seeding().is_some_and(|seeding| seeding.best_effort),
+    }
+}
+
+/// `unlisted` says why the plan could not list the cluster's groups, if it could not.
+fn stop_for_strangers(topic: &mut TopicRun, readers: &[&Group], unlisted: Option<&str>) {
+    let planned: BTreeSet<_> = topic.plan.seeding().into_iter().flat_map(Seeding::groups).collect();
+    let strangers: Vec<_> = readers.iter().map(|group| &group.id).filter(|id| !planned.contains(id)).cloned().collect();
+    if strangers.is_empty() {
+        return;
+    }
+    if let Some((to, reason)) = grows_to(topic).zip(unlisted) {
+        let seeding = Seeding { from: to, to, live: strangers, idle: Vec::new(), best_effort: false };
+        let reason = format!("groups are seeded only where all can be listed: {reason}");
+        let finding = retopic_planner::unseeded(&seeding, &seeding.live, &reason);
+        return if topic.began.is_some() { topic.note(finding) } else { topic.block(finding) };
+    }
+    let message = format!("{} began to read the topic during the run", named("group", strangers));
+    topic.note(Finding::error(CHANGED_MEANWHILE, message).next("Plan again."));
+}
+
 impl Executor<'_> {
     /// Returns those of the topics whose due step may go now.
     pub(super) async fn clear_to_send(&mut self, mut steps: Vec<usize>) -> Result<Vec<usize>> {
-        if self.started.elapsed() > FRESH_FOR {
+        let is_late = self.started.elapsed() > FRESH_FOR;
+        if is_late {
             self.require_still_empty(&steps).await;
-            self.require_known_groups(&steps).await?;
-            steps.retain(|&index| !self.topics[index].is_failing());
         }
+        if is_late || self.view.snapshot.gap(&Missing::Groups).is_some() {
+            self.require_known_groups(&steps).await?;
+        }
+        steps.retain(|&index| !self.topics[index].is_failing());
         self.wait_for_partners(&mut steps);
         self.limit_live_groups(&mut steps);
         self.record_growths(&steps).await?;
@@ -62,25 +90,34 @@ impl Executor<'_> {
         }
     }
 
+    /// A live group that the plan does not know would miss records of a growth, or lose an empty topic.
     async fn require_known_groups(&mut self, steps: &[usize]) -> Result<()> {
-        let growing: Vec<_> = steps.iter().copied().filter(|&index| grows_to(&self.topics[index]).is_some()).collect();
-        if growing.is_empty() || self.view.snapshot.groups.is_none() || self.groups_read_at.elapsed() < FRESH_FOR {
+        let mut doubtful: Vec<_> = steps.iter().copied().filter(|&index| minds_groups(&self.topics[index])).collect();
+        if doubtful.is_empty() {
             return Ok(());
         }
-        let groups = self.client.groups().await?;
-        self.groups_read_at = Instant::now();
-        for group in groups.iter().filter(|group| group.is_live() && group.kind != GroupKind::Share) {
-            for index in group.topics().into_iter().filter_map(|name| self.position(name)).collect::<Vec<_>>() {
-                let topic = &mut self.topics[index];
-                let is_planned = topic.plan.seeding().is_some_and(|seeding| seeding.groups().any(|id| *id == group.id));
-                if !is_planned && growing.binary_search(&index).is_ok() {
-                    let message = format!(
-                        "{} began to read the topic during the run, and would not be seeded",
-                        named("group", [&group.id])
-                    );
-                    topic.note(Finding::error(CHANGED_MEANWHILE, message).next("Plan again."));
+        let unlisted = self.view.snapshot.gap(&Missing::Groups).map(|gap| gap.reason.clone());
+        if self.view.snapshot.groups.is_none() || self.groups_read_at.elapsed() > FRESH_FOR {
+            let groups =
+                if unlisted.is_some() { Ok(self.client.visible_groups().await) } else { self.client.groups().await };
+            match groups {
+                Ok(groups) => (self.view.snapshot.groups, self.groups_read_at) = (Some(groups), Instant::now()),
+                Err(error) if is_passing(&error) => return Err(error.into()),
+                Err(error) => {
+                    let finding = Finding::error(NOT_CONFIRMED, format!("groups can no longer be read: {error}"));
+                    doubtful.drain(..).for_each(|index| self.topics[index].note(finding.clone()));
                 }
             }
+        }
+        let mut readers = BTreeMap::<usize, Vec<&Group>>::new();
+        for group in self.view.snapshot.groups.iter().flatten().filter(|group| group.is_live()) {
+            let read = group.topics().into_iter().filter_map(|name| self.position(name));
+            for index in read.filter(|index| doubtful.binary_search(index).is_ok()) {
+                readers.entry(index).or_default().push(group);
+            }
+        }
+        for (index, groups) in readers {
+            stop_for_strangers(&mut self.topics[index], &groups, unlisted.as_deref());
         }
         Ok(())
     }

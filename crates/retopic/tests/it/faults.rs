@@ -1,9 +1,10 @@
 //! Each kind of fault once, and the main job on the oldest and newest Kafka.
 
-use anyhow::Result;
+use anyhow::{Context, Result};
 use retopic_testkit::soak::{Kind, Mishap, Moment, Soak, require_no_throttle};
 use retopic_testkit::{ApiKey, KafkaVersion, NewTopic, Records, wait_for};
 
+use crate::seeding;
 use crate::support::{BINARY, Operator, verdict};
 
 fn survive(soak: &Soak, mishaps: &[Mishap]) -> Result<()> {
@@ -63,13 +64,12 @@ fn a_dead_broker_holds_the_run_and_blocks_later_ones(operator: &Operator) -> Res
 
 /// `KAFKA_VERSIONS` lists the versions, separated by commas.
 #[test]
-fn older_kafka_takes_the_main_job_with_throttles_the_lock_and_resuming() -> Result<()> {
+fn older_kafka_takes_the_main_job_with_throttles_the_lock_resuming_and_seeding() -> Result<()> {
     let versions = std::env::var("KAFKA_VERSIONS").unwrap_or(KafkaVersion::V2_4.to_string());
     for version in versions.split(',') {
-        survive(
-            &Soak::start(BINARY, version.parse()?)?,
-            &[Mishap::in_mid_move(Kind::Kill), Mishap::in_mid_move(Kind::Race)],
-        )?;
+        let soak = Soak::start(BINARY, version.parse()?)?;
+        survive(&soak, &[Mishap::in_mid_move(Kind::Kill), Mishap::in_mid_move(Kind::Race)])?;
+        seeding::prove(&Operator::on(&soak.cluster)).with_context(|| format!("on Kafka {version}"))?;
     }
     Ok(())
 }

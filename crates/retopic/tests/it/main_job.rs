@@ -3,7 +3,7 @@
 use std::fs;
 
 use anyhow::Result;
-use retopic_testkit::{ApiKey, NewTopic, Ports, Records, Rule, Signal, Tool, wait_for};
+use retopic_testkit::{ApiKey, NewTopic, Ports, Records, Tool};
 use serde_json::json;
 
 use crate::support::{Operator, retopic, topic, verdict};
@@ -198,41 +198,4 @@ fn a_missing_api_blocks_only_the_topics_that_need_it() -> Result<()> {
     let plan = operator.plan("topics: [{name: serverless-grows, config: {retention.ms: 7d}}]", &through_proxy, 4)?;
     assert_eq!(verdict(&plan, "serverless-grows")?, "blocked unavailable");
     Ok(())
-}
-
-#[test]
-fn groups_that_reset_to_latest_miss_nothing_on_new_partitions() -> Result<()> {
-    let operator = Operator::shared();
-    let oracle = operator.oracle;
-    oracle.create_topics(&[NewTopic::new("seeded", 1, 1)])?;
-    oracle.produce("seeded", Records::count(7))?;
-    oracle.commit_offsets("seeded-idle", "seeded", &[3])?;
-    let join = |protocol| {
-        let settings = [("group.protocol", protocol), ("auto.offset.reset", "latest"), ("metadata.max.age.ms", "5000")];
-        oracle.start_consumer(&format!("seeded-{protocol}"), &["seeded"], &settings)
-    };
-    let consumers = [join("classic")?, join("consumer")?];
-    let manifest = "topics: [{name: seeded, partitions: 3, allowPartitionIncrease: true}]";
-
-    // The growth lands, and the run dies before it can seed.
-    let proxy = operator.cluster.proxy();
-    let run = operator.retopic(&format!("apply - --yes --lease 6s -b {}", proxy.bootstrap())).stdin(manifest);
-    let signals = run.signals();
-    proxy.add_rule(Rule::first(ApiKey::CreatePartitions).before_reply(move || signals.send(Signal::Kill)));
-    assert_eq!(run.run()?.code, None);
-    assert_eq!(verdict(&operator.apply(manifest, "", 0)?, "seeded")?, "applied");
-    assert_eq!(oracle.committed_offsets("seeded-idle", "seeded")?, [(0, 3), (1, 0), (2, 0)].into());
-
-    let report = operator.apply(&manifest.replace('3', "4"), "", 0)?;
-    oracle.produce("seeded", Records::count(10).in_partition(3))?;
-    assert_eq!(report["growths"][0]["endOffsets"], json!([7, 0, 0]));
-    for consumer in &consumers {
-        wait_for("all 10 new records", || Ok((consumer.records_read()? == 10).then_some(())))?;
-    }
-
-    proxy.hide_api(ApiKey::InitProducerId);
-    let (five, through_proxy) = (manifest.replace('3', "5"), format!("-b {}", proxy.bootstrap()));
-    assert_eq!(verdict(&operator.apply(&five, &through_proxy, 4)?, "seeded")?, "blocked unseeded-groups");
-    assert_eq!(oracle.topic("seeded")?.partitions.len(), 4);
-    operator.apply(&five, &format!("{through_proxy} --accept unseeded-groups=5"), 0).map(drop)
 }

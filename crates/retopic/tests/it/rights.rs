@@ -4,7 +4,7 @@ use std::sync::LazyLock;
 use std::sync::atomic::{AtomicUsize, Ordering};
 
 use anyhow::{Context, Result, ensure};
-use retopic_testkit::{Acl, Cluster, Listener, NewTopic, Outcome, Records, SecurityProtocol};
+use retopic_testkit::{Acl, Cluster, Listener, NewTopic, Outcome, Records, Run, SecurityProtocol, wait_for};
 
 use crate::support::{retopic, verdict};
 
@@ -37,6 +37,10 @@ impl User {
     }
 
     fn grant(&self, rights: &[&str]) -> Result<()> {
+        CLUSTER.oracle().create_acls(&self.acls(rights)?)
+    }
+
+    fn acls(&self, rights: &[&str]) -> Result<Vec<Acl>> {
         let acl = |right: &&str| {
             let (operation, resource) = right.split_once(' ').context("not a right")?;
             let operation = operation.replace("Configs", "_CONFIGS").to_uppercase();
@@ -50,11 +54,15 @@ impl User {
                 _ => allow("TOPIC", &self.topic),
             })
         };
-        CLUSTER.oracle().create_acls(&rights.iter().map(acl).collect::<Result<Vec<_>>>()?)
+        rights.iter().map(acl).collect()
     }
 
     fn run(&self, arguments: &str, manifest: &str) -> Result<Outcome> {
         CLUSTER.oracle().wait_for_metadata()?;
+        self.retopic(arguments, manifest).run()
+    }
+
+    fn retopic(&self, arguments: &str, manifest: &str) -> Run {
         retopic(arguments)
             .env("RETOPIC_BOOTSTRAP_SERVER", CLUSTER.listener_bootstrap("USERS"))
             .env("RETOPIC_SECURITY_PROTOCOL", "SASL_PLAINTEXT")
@@ -63,7 +71,6 @@ impl User {
             .env("RETOPIC_SASL_PASSWORD", "password")
             .env("RETOPIC_STATE_TOPIC", format!("_state-{}", self.topic))
             .stdin(manifest)
-            .run()
     }
 }
 
@@ -117,7 +124,53 @@ fn moving_replicas_with_and_without_a_throttle() -> Result<()> {
     let writes = ["Alter cluster", "AlterConfigs cluster", "AlterConfigs topic"];
     prove("moved", "replicationFactor: 2", "--throttle 200kB/s", &[], &writes)?;
     create("rushed")?;
-    prove("rushed", "replicationFactor: 2", "--throttle off", &[], &["Alter cluster"])
+    prove("rushed", "replicationFactor: 2", "--throttle off", &[], &["Alter cluster"])?;
+    // Here, since throttle rates belong to whole brokers.
+    a_right_that_is_taken_in_mid_run_fails_its_topic_alone()
+}
+
+fn a_right_that_is_taken_in_mid_run_fails_its_topic_alone() -> Result<()> {
+    let (oracle, names) = (CLUSTER.oracle(), ["disowned", "kept"]);
+    let rights = [READING, &["Describe groups", "Alter cluster", "AlterConfigs cluster"]].concat();
+    let user = User::with("disowned", &rights)?;
+    for name in names {
+        create(name)?;
+        oracle.produce(name, Records::bytes(12_000_000))?;
+        User { name: user.name.clone(), topic: name.into() }.grant(&["Alter topic", "AlterConfigs topic"])?;
+    }
+    let manifest = "defaults: {partitions: 2, replicationFactor: 2, allowPartitionIncrease: true}
+topics: [{name: disowned}, {name: kept}]";
+    let running = user.retopic("apply - --yes --state local --throttle 20kB/s --format json", manifest).spawn()?;
+    wait_for("both moves", || Ok((oracle.reassignments()?.len() == 2 || running.has_ended()).then_some(())))?;
+    oracle.delete_acls(&user.acls(&["Alter topic"])?)?;
+    let lists = ["leader.replication.throttled.replicas", "follower.replication.throttled.replicas"];
+    names.iter().try_for_each(|name| oracle.set_topic_configs(name, &lists.map(|key| (key, None))))?;
+
+    let report = running.wait()?.exited(4)?;
+    assert_eq!(verdict(&report.json()?, "disowned")?, "failed rejected");
+    assert_eq!(verdict(&report.json()?, "kept")?, "applied");
+    assert!(report.stdout.contains("needs Alter on topic `disowned`"), "{report}");
+    oracle.wait_for_metadata()?;
+    assert_eq!(oracle.topic("disowned")?.assignment().iter().map(Vec::len).collect::<Vec<_>>(), [2]);
+    retopic_testkit::soak::require_no_throttle(oracle, &names)
+}
+
+#[test]
+fn a_live_group_that_is_seen_blocks_a_growth_where_other_groups_are_hidden() -> Result<()> {
+    create("half-seen")?;
+    CLUSTER.oracle().commit_offsets("somebody-elses", "half-seen", &[0])?;
+    let user = User::with("half-seen", &[READING, &["Alter topic", "Describe group"]].concat())?;
+    let grow = |count: usize, flags: &str, code| {
+        let manifest = format!("topics: [{{name: half-seen, partitions: {count}, allowPartitionIncrease: true}}]");
+        let report = user.run(&format!("apply - --yes --state local --format json {flags}"), &manifest)?;
+        verdict(&report.exited(code)?.json()?, "half-seen")
+    };
+    assert_eq!(grow(2, "", 0)?, "applied");
+    let _member = CLUSTER.oracle().start_consumer("half-seen", &["half-seen"], &[])?;
+    assert_eq!(grow(3, "", 4)?, "blocked unseeded-groups");
+    assert_eq!(CLUSTER.oracle().topic("half-seen")?.partitions.len(), 2);
+    assert_eq!(grow(3, "--accept unseeded-groups=3", 0)?, "applied");
+    Ok(())
 }
 
 #[test]
