@@ -53,7 +53,11 @@ pub async fn apply(
     options: &RunOptions,
     confirm: &mut dyn FnMut(&Plan) -> Result<()>,
 ) -> Result<Applied> {
-    let started = Instant::now();
+    let (started, mut at_prompt) = (Instant::now(), Duration::ZERO);
+    let confirm = &mut |plan: &Plan| {
+        let asked = Instant::now();
+        confirm(plan).inspect(|()| at_prompt += asked.elapsed())
+    };
     let run = Run { client, request, options, info: new_run(request.source.command()) };
     // Until the first write, an interrupt can simply drop the work. A claim left that way lapses by itself.
     let ready = options.interrupt.run_until_cancelled(run.get_ready(confirm)).await.ok_or(Error::Interrupted)??;
@@ -65,7 +69,7 @@ pub async fn apply(
         (Err(error), locked) => return Err(give_up(locked.map(|locked| locked.journal), error).await),
     };
     let Executed { topics, findings, growths, .. } = executed;
-    let (RunInfo { id, started_at, .. }, duration_ms) = (run.info, started.elapsed().as_millis() as u64);
+    let (RunInfo { id, started_at, .. }, duration_ms) = (run.info, (started.elapsed() - at_prompt).as_millis() as u64);
     let report =
         Report { run: id, cluster_id: plan.cluster_id.clone(), started_at, duration_ms, topics, findings, growths };
     if let Err(error) = folder.save_report(&report) {

@@ -33,6 +33,9 @@ pub struct TopicReport {
     /// As read back; `None` where the topic does not exist or could not be read.
     pub after: Option<Shape>,
     pub findings: Vec<Finding>,
+    /// From the start of the run until the topic's first write.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub began_ms: Option<u64>,
     /// From the start of the run until the topic was verified or given up. Only for topics that the run worked on.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub duration_ms: Option<u64>,

@@ -33,12 +33,13 @@ pub struct Page {
     pub timeline: Vec<Milestone>,
 }
 
-/// The end of one piece of a run.
+/// The span of one piece of a run.
 #[derive(Debug)]
 pub struct Milestone {
     pub subject: String,
     pub outcome: Text,
-    /// Since the run's start.
+    /// This and `after` are since the run's start.
+    pub began: Duration,
     pub after: Duration,
 }
 

@@ -51,7 +51,7 @@ function onShow() {
       title: texts("b", figure)[0],
       heights: visible(".columns i", figure).map((bar) => bar.offsetHeight),
     })),
-    lanes: visible(".lane i").map((lane) => lane.offsetWidth),
+    laneEnds: visible(".lane i").map((lane) => lane.offsetWidth + parseInt(getComputedStyle(lane).marginLeft, 10)),
   };
 }
 

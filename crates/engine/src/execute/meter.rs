@@ -57,6 +57,7 @@ pub(super) struct Meter {
     sizes: ReplicaSizes,
     /// Bytes per second that producers add to each partition being copied.
     write_rates: HashMap<TopicPartition, f64>,
+    most_copied: Size,
     copied_so_far: VecDeque<(Instant, Size)>,
     /// For each broker that a move waits for: when it last got further, and whether its stall has been told.
     progressed: HashMap<BrokerId, (Instant, bool)>,
@@ -84,6 +85,7 @@ impl Meter {
             read_all_at: Instant::now(),
             sizes: ReplicaSizes::new(),
             write_rates: HashMap::new(),
+            most_copied: Size(0),
             copied_so_far: VecDeque::new(),
             progressed: HashMap::new(),
         }
@@ -213,6 +215,9 @@ impl Meter {
                 }
             }
         }
+        // A move that has just ended is no longer measured, and does not yet count as done.
+        self.most_copied = self.most_copied.max(copied);
+        let copied = self.most_copied;
         progress.copy = self.total.map(|total| {
             let rate = self.rate(copied);
             CopyProgress { copied, total, rate, remaining: rate.map(|rate| rate.time_for(total - copied)) }

@@ -43,6 +43,7 @@ fn left_alone(plan: &TopicPlan, snapshot: &Snapshot) -> TopicReport {
         before: plan.before.clone(),
         after: read_back(plan, topic),
         findings,
+        began_ms: None,
         duration_ms: None,
     }
 }
@@ -91,7 +92,7 @@ impl Executor<'_> {
         let has_grown =
             |growth: &&Growth| snapshot.topic(&growth.topic).is_some_and(|topic| topic.partitions.len() >= growth.to);
         let growths = self.growths.values().filter(has_grown).cloned().collect();
-        Executed { topics, findings, growths, changed_anything: self.topics.iter().any(|run| run.has_begun) }
+        Executed { topics, findings, growths, changed_anything: self.topics.iter().any(|run| run.began.is_some()) }
     }
 
     fn worked_on(&self, run: &TopicRun) -> TopicReport {
@@ -121,8 +122,17 @@ impl Executor<'_> {
         if let (None, Some(after), Some(planned)) = (&plan.before, &mut after, &plan.after) {
             after.config.clone_from(&planned.config);
         }
-        let duration_ms = Some((ended - self.started).as_millis() as u64);
-        TopicReport { name: plan.name.clone(), status, before: plan.before.clone(), after, findings, duration_ms }
+        let since_start = |at: Instant| (at - self.started).as_millis() as u64;
+        let (began_ms, duration_ms) = (run.began.map(since_start), Some(since_start(ended)));
+        TopicReport {
+            name: plan.name.clone(),
+            status,
+            before: plan.before.clone(),
+            after,
+            findings,
+            began_ms,
+            duration_ms,
+        }
     }
 
     fn unfinished(&self, run: &TopicRun) -> Finding {

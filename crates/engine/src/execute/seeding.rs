@@ -103,7 +103,7 @@ impl<'a> Executor<'a> {
         outcomes: &BTreeMap<&GroupId, Reply<Seeded>>,
     ) -> Option<Vec<GroupId>> {
         let topic = &mut self.topics[index];
-        topic.has_begun = true;
+        topic.began.get_or_insert_with(std::time::Instant::now);
         let is_open =
             |group| outcomes[group].as_ref().map_or_else(is_passing, |seeded| !matches!(seeded, Seeded::Already));
         if seeding.groups().any(is_open) && topic.time_in_step() < PATIENCE {

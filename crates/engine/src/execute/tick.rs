@@ -163,11 +163,9 @@ impl Executor<'_> {
 
         // Marked first, so that an interruption in mid-request leaves them as unknown and not as unsent.
         let moves = [moving, electing].concat();
-        moves
-            .iter()
-            .map(|&(index, _)| index)
-            .chain(steps.iter().copied())
-            .for_each(|index| self.topics[index].has_begun = true);
+        for index in moves.iter().map(|&(index, _)| index).chain(steps.iter().copied()) {
+            self.topics[index].began.get_or_insert_with(std::time::Instant::now);
+        }
         let earlier_moves: Vec<_> =
             moves.iter().map(|&(index, position)| self.topics[index].moves[position].attempt.send()).collect();
         let earlier_steps: Vec<_> = steps.iter().map(|&index| self.topics[index].attempt.send()).collect();

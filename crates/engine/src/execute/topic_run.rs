@@ -30,14 +30,14 @@ pub(super) struct TopicRun<'a> {
     pub waits_for: Option<String>,
     pub told_of_disk: bool,
     pub findings: Vec<Finding>,
-    /// Whether anything was sent or taken over.
-    pub has_begun: bool,
+    /// When anything was first sent or taken over.
+    pub began: Option<Instant>,
     pub end: Option<(RunStatus, Instant)>,
 }
 
 impl<'a> TopicRun<'a> {
     pub(super) fn new(plan: &'a TopicPlan) -> Self {
-        let (moves, attempt, due, doubt, waits_for, told_of_disk, findings, has_begun, end) = Default::default();
+        let (moves, attempt, due, doubt, waits_for, told_of_disk, findings, began, end) = Default::default();
         let mut run = Self {
             plan,
             position: 0,
@@ -49,7 +49,7 @@ impl<'a> TopicRun<'a> {
             waits_for,
             told_of_disk,
             findings,
-            has_begun,
+            began,
             end,
         };
         run.enter(0);
@@ -185,7 +185,7 @@ impl<'a> TopicRun<'a> {
                 Some(Remark::Found(finding)) => found.push(finding),
                 None => {}
             }
-            self.has_begun |= each.is_in_flight();
+            self.began = self.began.or_else(|| each.is_in_flight().then(Instant::now));
         }
         found.into_iter().for_each(|finding| self.note(finding));
         self.moves.iter().all(MoveRun::has_ended)

@@ -72,7 +72,7 @@ pub(super) fn in_cell(bar: Bar) -> Markup {
     }
 }
 
-/// A lane runs from the start to the end of its last member.
+/// A lane runs from the first write of its members to the end of the last.
 pub(super) fn timeline(milestones: &[Milestone]) -> Markup {
     let end = milestones.iter().map(|each| each.after).max().unwrap_or_default().max(Duration::from_millis(1));
     let sorted = milestones.iter().sorted_by_key(|each| (&each.outcome.text, each.after)).collect_vec();
@@ -83,7 +83,9 @@ pub(super) fn timeline(milestones: &[Milestone]) -> Markup {
         .timeline {
             @for (last, others) in lanes {
                 span { (harmless(&last.subject)) @if !others.is_empty() { " and " (others.len()) " more" } }
-                span.lane.(name(last.outcome.tone)) { i style={ "width:" (percent(last.after.div_duration_f64(end))) } {} }
+                @let began = others.iter().map(|each| each.began).fold(last.began, Duration::min);
+                @let [left, width] = [began, last.after.saturating_sub(began)].map(|time| percent(time.div_duration_f64(end)));
+                span.lane.(name(last.outcome.tone)) { i style={ "margin-left:" (left) ";width:" (width) } {} }
                 span.(name(last.outcome.tone)) { (last.outcome.text) " after " (words::duration(last.after)) }
             }
             span {}

@@ -47,7 +47,8 @@ impl Present for Report {
 
 fn milestone(topic: &TopicReport) -> Option<Milestone> {
     let after = Duration::from_millis(topic.duration_ms?);
-    Some(Milestone { subject: topic.name.to_string(), outcome: tone(topic.status).on(topic.status), after })
+    let began = topic.began_ms.map_or(after, Duration::from_millis);
+    Some(Milestone { subject: topic.name.to_string(), outcome: tone(topic.status).on(topic.status), began, after })
 }
 
 fn tone(status: RunStatus) -> Tone {

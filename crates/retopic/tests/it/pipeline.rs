@@ -187,7 +187,7 @@ fn the_github_workflow_delivers_a_change_and_a_report_with_its_timeline() -> Res
         fs::read_to_string(folder.path().join("apply/summary.md"))?.contains("| applied | github.orders | 6 → 12 |")
     );
     let view = &browse(folder.path(), &["open=apply/report.html"])?[0];
-    let lanes: Vec<u32> = serde_json::from_value(view["lanes"].clone())?;
+    let lanes: Vec<u32> = serde_json::from_value(view["laneEnds"].clone())?;
     assert!(lanes.len() == 2 && lanes.is_sorted() && lanes[1] > 500, "{view}");
     Ok(())
 }
