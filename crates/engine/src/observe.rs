@@ -125,6 +125,12 @@ pub async fn add_details(client: &Client, snapshot: &mut Snapshot, details: &Det
         None => {}
     }
     if let Some(access) = access {
+        // Without an authorizer there are no ACLs to miss, and none can be written.
+        if let Err(error) = &access
+            && error.kind == ErrorKind::Unsupported
+        {
+            snapshot.gaps.push(Gap { missing: Missing::Write(WriteKind::AlterAcls), reason: error.message.clone() });
+        }
         snapshot.access = or_gap(snapshot, Missing::Acls, access)?;
     }
     snapshot.sort();

@@ -1,7 +1,9 @@
 //! A manifest from a live cluster. Planning it against that cluster changes nothing.
 
 use retopic_model::codes::input;
-use retopic_model::{Finding, Missing, PatternType, ResourceType, Selection, Snapshot, Topic, TopicName, config};
+use retopic_model::{
+    Finding, Missing, PatternType, ResourceType, Selection, Snapshot, Topic, TopicName, WriteKind, config,
+};
 
 use crate::fields::config::is_key;
 use crate::grants;
@@ -35,7 +37,9 @@ pub fn export(snapshot: &Snapshot, selection: &Selection, skip: &[TopicName]) ->
             _ => selection.0.is_empty(),
         });
         findings.extend(grants::left_out(rest));
-    } else if let Some(gap) = snapshot.gap(&Missing::Acls) {
+    } else if let Some(gap) = snapshot.gap(&Missing::Acls)
+        && snapshot.gap(&Missing::Write(WriteKind::AlterAcls)).is_none()
+    {
         findings.push(Finding::warning(input::LEFT_OUT, format!("ACLs left out: {}", gap.reason)));
     }
     Written { text: write::manifest(Some(&snapshot.cluster_id), topics), findings }

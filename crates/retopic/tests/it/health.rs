@@ -3,7 +3,7 @@
 use retopic_testkit::{ApiKey, Cluster, NewTopic, Outcome, Records, Result, Run, wait_for};
 use serde_json::{Value, json};
 
-use crate::support::retopic;
+use crate::support::{Operator, retopic};
 
 fn health(bootstrap: &str) -> Run {
     retopic("health -b").arg(bootstrap)
@@ -25,6 +25,8 @@ fn affected(report: &Value, code: &str) -> Vec<String> {
 fn an_audit_reads_the_whole_cluster_in_a_fixed_number_of_requests() -> Result<()> {
     let builder = Cluster::builder().racks(&["a", "a", "b"]).broker_setting(3, "auto.create.topics.enable", true);
     let cluster = builder.start()?;
+    // It has no authorizer, and so no ACLs that an export could miss.
+    assert_eq!(Operator::on(&cluster).retopic("export").run()?.exited(0)?.stderr, "");
     finds_weak_topics_and_leftovers(&cluster)?;
     reads_groups_of_both_protocols(&cluster)?;
     needs_no_more_requests_for_more_topics_and_groups(&cluster)?;
