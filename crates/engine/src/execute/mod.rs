@@ -24,7 +24,7 @@ pub(crate) mod writes;
 use std::collections::BTreeMap;
 use std::time::{Duration, Instant};
 
-use retopic_kafka::{Client, Producer};
+use retopic_kafka::{Client, ErrorKind, Producer};
 use retopic_model::codes::run::STOPPED;
 use retopic_model::{Event, Finding, Growth, Plan, RunProgress, Snapshot, TopicName, TopicReport};
 use retopic_planner::Options;
@@ -36,9 +36,10 @@ use self::meter::Meter;
 use self::min_isr::TemporaryMinIsr;
 use self::rates::Rates;
 use self::topic_run::TopicRun;
+use self::trailing::Doubt;
 use self::view::View;
-use crate::Events;
 use crate::state::{Journal, Wish};
+use crate::{Error, Events};
 
 pub(crate) use outcome::untouched;
 
@@ -149,7 +150,7 @@ impl<'a> Executor<'a> {
     /// Ticks until there is nothing left to wait for, or returns why it must stop at once.
     async fn work(&mut self) -> Option<String> {
         self.require_transactions().await;
-        let (mut pause, mut trouble) = (Duration::ZERO, None);
+        let (mut pause, mut trouble, mut denial) = (Duration::ZERO, None, Doubt::default());
         loop {
             if !self.journal.lease().holds() {
                 return Some("the lock could not be renewed in time, so another run may hold it".into());
@@ -165,7 +166,12 @@ impl<'a> Executor<'a> {
             let wrote = match self.tick().await {
                 Ok(wrote) => {
                     trouble = None;
+                    denial.clear();
                     wrote
+                }
+                // Waiting does not bring back a right, and without it no move can be seen to end.
+                Err(Error::Kafka(error)) if error.kind == ErrorKind::Denied && denial.outlasts(self.view.trailing) => {
+                    return Some(error.message);
                 }
                 Err(error) => {
                     let message = format!("trying again: {error}");

@@ -126,7 +126,34 @@ fn moving_replicas_with_and_without_a_throttle() -> Result<()> {
     create("rushed")?;
     prove("rushed", "replicationFactor: 2", "--throttle off", &[], &["Alter cluster"])?;
     // Here, since throttle rates belong to whole brokers.
-    a_right_that_is_taken_in_mid_run_fails_its_topic_alone()
+    a_right_that_is_taken_in_mid_run_fails_its_topic_alone()?;
+    a_run_that_may_no_longer_list_moves_stops_and_leaves_them_throttled()
+}
+
+fn a_run_that_may_no_longer_list_moves_stops_and_leaves_them_throttled() -> Result<()> {
+    let (oracle, folder) = (CLUSTER.oracle(), tempfile::tempdir()?);
+    create("blinded")?;
+    oracle.produce("blinded", Records::bytes(12_000_000))?;
+    let (on_moves, others) = (["Describe cluster", "Alter cluster"], ["AlterConfigs cluster", "AlterConfigs topic"]);
+    let user = User::with("blinded", &[READING, &on_moves, &others].concat())?;
+    let apply = |throttle: &str| {
+        let arguments = format!("apply - --yes --state local --throttle {throttle} --format json --state-dir");
+        user.retopic(&arguments, "topics: [{name: blinded, replicationFactor: 2}]").arg(folder.path())
+    };
+    oracle.wait_for_metadata()?;
+    let running = apply("20kB/s").spawn()?;
+    wait_for("the move", || Ok((oracle.reassignments()?.len() == 1 || running.has_ended()).then_some(())))?;
+    oracle.delete_acls(&user.acls(&on_moves)?)?;
+
+    let report = running.wait()?.exited(4)?;
+    assert_eq!(verdict(&report.json()?, "blinded")?.split(' ').next(), Some("unfinished"));
+    assert!(report.stdout.contains("needs Describe on the cluster"), "{report}");
+    assert!(retopic_testkit::soak::require_no_throttle(oracle, &["blinded"]).is_err());
+    user.grant(&on_moves)?;
+    oracle.wait_for_metadata()?;
+    assert_eq!(verdict(&apply("1GB/s").run()?.exited(0)?.json()?, "blinded")?, "applied");
+    oracle.wait_for_metadata()?;
+    retopic_testkit::soak::require_no_throttle(oracle, &["blinded"])
 }
 
 fn a_right_that_is_taken_in_mid_run_fails_its_topic_alone() -> Result<()> {
