@@ -5,6 +5,7 @@ use retopic_kafka::{Client, ErrorKind, Layout, NewTopic, Outcome};
 use retopic_model::config::{CLEANUP_POLICY, MIN_ISR};
 use retopic_model::{PartitionId, Snapshot, TopicName, TopicPartition};
 use retopic_planner::placement::{self, Demand, Limits};
+use retopic_planner::{state_topic_factor, usual_minimum};
 
 use super::Edit;
 use super::log::{Contents, Lane};
@@ -51,11 +52,7 @@ impl TopicStore {
         if self.exists {
             return Ok(());
         }
-        let usable = snapshot
-            .brokers
-            .iter()
-            .filter(|broker| broker.live && !broker.is_cordoned() && !limits.excluded.contains(&broker.id));
-        let factor = usable.count().clamp(1, 3);
+        let factor = state_topic_factor(snapshot, limits);
         let demand = Demand { topic: self.topic.clone(), partitions: LANES, factor };
         let placed = snapshot
             .topic(&self.topic)
@@ -68,7 +65,7 @@ impl TopicStore {
         };
         let config = [
             (CLEANUP_POLICY, "compact"),
-            (MIN_ISR, if factor == 3 { "2" } else { "1" }),
+            (MIN_ISR, &usual_minimum(factor).to_string()),
             ("unclean.leader.election.enable", "false"),
             ("segment.bytes", "1048576"),
             ("delete.retention.ms", "3600000"),

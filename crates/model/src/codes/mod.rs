@@ -54,6 +54,7 @@ pub const ACCEPTABLE: &[(Code, Option<&str>)] = &[
     (plan::DROPS_RECORDS, Some("the new value")),
     (plan::DELETES_RECORDS, Some("the topic's id")),
     (plan::FIRST_ACL, None),
+    (plan::LAST_ACL, None),
     (plan::UNKNOWN_STATE, None),
     (repartition::ORDER_UNKNOWN, None),
 ];

@@ -22,6 +22,7 @@ codes! {
     DELETE_NOT_ALLOWED = "delete-not-allowed": "The topic has `state: absent`, but `--allow-delete` is missing or it has `deletable: false`.";
     DELETES_RECORDS = "deletes-records": "The topic to delete holds records or has a live group.";
     FIRST_ACL = "first-acl": "A resource's first ACL locks out everyone else where `allow.everyone.if.no.acl.found` is on.";
+    LAST_ACL = "last-acl": "Revoking a topic's last ACL lets everyone in where `allow.everyone.if.no.acl.found` is on.";
     HIDDEN_CONFIG = "hidden-config": "The broker hides a declared config's value, so it cannot be compared.";
     UNAVAILABLE = "unavailable": "The change needs an API that the cluster lacks or a right that this principal lacks.";
     UNKNOWN_STATE = "unknown-state": "Something that a safety rule depends on could not be read.";

@@ -2,7 +2,7 @@
 
 use std::collections::{BTreeSet, HashSet};
 
-use retopic_model::codes::plan::{FIRST_ACL, UNAVAILABLE, UNKNOWN_STATE};
+use retopic_model::codes::plan::{FIRST_ACL, LAST_ACL, UNAVAILABLE};
 use retopic_model::{
     Access, Acl, Finding, Missing, Operation, PatternType, Presence, ResourceType, Snapshot, TopicSpec, few,
 };
@@ -112,7 +112,7 @@ impl<'a> AclIndex<'a> {
         if opens && draft.topic.is_some() && !draft.delete && !draft.grant.iter().any(|acl| on_topic(&acl)) {
             let message = format!("{MAY_BE_OPEN}, so revoking the topic's last one lets every client in");
             let next = "Grant the topic to another client first, or accept this.";
-            draft.note_unless_accepted(Finding::error(UNKNOWN_STATE, message).next(next), None);
+            draft.note_unless_accepted(Finding::error(LAST_ACL, message).next(next), None);
         }
     }
 }

@@ -16,7 +16,7 @@ pub(crate) enum ReplicaChange {
 }
 
 /// The minimum that asks for a second copy wherever that still leaves a replica to spare.
-pub(crate) fn usual_minimum(factor: usize) -> usize {
+pub fn usual_minimum(factor: usize) -> usize {
     if factor >= 3 { 2 } else { 1 }
 }
 

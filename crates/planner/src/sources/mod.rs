@@ -5,4 +5,4 @@ pub(crate) mod moves;
 pub(crate) mod rollback;
 pub(crate) mod saved;
 pub(crate) mod selection;
-mod state_topic;
+pub(crate) mod state_topic;

@@ -3,16 +3,19 @@
 use retopic_model::codes::placement::TOO_FEW_BROKERS;
 use retopic_model::config::MIN_ISR;
 use retopic_model::{
-    BrokerId, ConfigChange, Move, Partition, PlanStatus, Replicas, Topic, TopicPlan, same_brokers, without,
+    BrokerId, ConfigChange, Move, Partition, PlanStatus, Replicas, Snapshot, Topic, TopicPlan, same_brokers, without,
 };
 
 use super::moves::take_moves;
 use crate::Planner;
 use crate::draft::Draft;
-use crate::placement::{self, Demand, Goal, RackRules};
+use crate::placement::{self, Demand, Goal, Limits, RackRules};
 use crate::rules::min_isr::usual_minimum;
 
-const FULL_FACTOR: usize = 3;
+/// Three replicas, or as many as there are brokers to hold them.
+pub fn state_topic_factor(snapshot: &Snapshot, limits: &Limits) -> usize {
+    placement::usable_brokers(snapshot, limits, &[]).len().clamp(1, 3)
+}
 
 impl Planner<'_> {
     /// The journal is slow while its topic moves, so evenness alone is no reason to move it.
@@ -25,10 +28,10 @@ impl Planner<'_> {
     pub(super) fn fit_state_topic(&self, goal: &Goal, topics: &mut Vec<TopicPlan>) {
         let name = &self.options.state_topic;
         let Some(topic) = self.snapshot.topic(name).filter(|_| self.options.selection.includes(name)) else { return };
-        let usable = placement::usable_brokers(&self.snapshot, &self.options.limits, &self.drain);
+        let (snapshot, limits) = (&self.snapshot, &self.options.limits);
         let plan = match goal {
-            Goal::Even { max_bytes: None, .. } => self.raised(topic, usable.len().min(FULL_FACTOR)),
-            Goal::Drain(_) => self.cut(topic, &usable, topics),
+            Goal::Even { max_bytes: None, .. } => self.raised(topic, state_topic_factor(snapshot, limits)),
+            Goal::Drain(_) => self.cut(topic, &placement::usable_brokers(snapshot, limits, &self.drain), topics),
             _ => None,
         };
         match (plan, topics.binary_search_by(|planned| planned.name.cmp(name))) {

@@ -314,8 +314,8 @@ fn revoking_the_last_acl_on_an_open_cluster_needs_consent() {
     expect(
         &with_acls(true, &[]),
         &[
-            (&revoke, "unknown-state"),
-            (&format!("{revoke}, accept: [unknown-state]"), "change"),
+            (&revoke, "last-acl"),
+            (&format!("{revoke}, accept: [last-acl]"), "change"),
             (&format!("consumers: [{a}, {{{b}}}]"), "change"),
             (&format!("{revoke}, producers: [{{principal: 'User:b'}}]"), "change"),
             ("state: absent, consumers: [{principal: 'User:a', state: absent}]", "change"),
@@ -324,7 +324,7 @@ fn revoking_the_last_acl_on_an_open_cluster_needs_consent() {
     let others = [read("User:b", ResourceType::Topic, "t"), read("User:b", ResourceType::Group, "g")];
     expect(
         &with_acls(true, &others),
-        &[(&revoke, "change"), (&format!("consumers: [{a}, {{{b}, state: absent}}]"), "unknown-state")],
+        &[(&revoke, "change"), (&format!("consumers: [{a}, {{{b}, state: absent}}]"), "last-acl")],
     );
     let by_prefix = others.map(|acl| Acl { pattern: PatternType::Prefixed, ..acl });
     expect(&with_acls(true, &by_prefix), &[(&revoke, "change")]);

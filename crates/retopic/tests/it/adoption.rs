@@ -96,7 +96,7 @@ fn an_export_rebuilds_topics_and_acls_on_an_empty_cluster() -> Result<()> {
 
     // Taking that ACL away would not shut its holder out, but let everybody in.
     let last_acl = first_acl.replace("'User:shop'", "'User:shop', state: absent");
-    assert_eq!(verdict(&copier.apply(&last_acl, "", 4)?, USERS)?, "blocked unknown-state");
-    copier.apply(&last_acl, "--accept unknown-state", 0)?;
+    assert_eq!(verdict(&copier.apply(&last_acl, "", 4)?, USERS)?, "blocked last-acl");
+    copier.apply(&last_acl, "--accept last-acl", 0)?;
     java.write_as(&stranger, &door, USERS)
 }
