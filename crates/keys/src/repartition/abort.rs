@@ -15,7 +15,7 @@ use super::{Confirm, Error, Question, Result, Session, admin, fence, pins, read_
 pub async fn abort(session: &Session, confirm: Confirm<'_>) -> Result<RepartitionReport> {
     if fence::is_set_for_growth(session).await? {
         confirm(Question::Abort(&status::of_growth(session)))?;
-        fence::wind_down(session, async || fence::lift_for_growth(session).await).await?;
+        fence::ForGrowth::default().lift(session).await?;
         let next_steps = vec![
             "If the topic has grown already, run the growth again to give its groups offsets on the new partitions."
                 .into(),

@@ -8,11 +8,11 @@ use retopic_engine::{Options, Request, Source};
 use retopic_model::codes::plan::DROPS_RECORDS;
 use retopic_model::codes::run::NOT_CONFIRMED;
 use retopic_model::{
-    Acceptance, ConfigChange, Cost, Finding, Manifest, Missing, Plan, PlanStatus, Presence, Report, Settings, Snapshot,
-    SourceFile, Span, Spanned, Step, Topic, TopicName, TopicPlan, TopicSpec, nearest,
+    Acceptance, ConfigChange, Cost, Finding, Manifest, Missing, Plan, PlanStatus, Presence, Report, RunStatus,
+    Settings, Snapshot, SourceFile, Span, Spanned, Step, Topic, TopicName, TopicPlan, TopicReport, TopicSpec, nearest,
 };
 
-use super::{Result, Session, usage};
+use super::{Error, Result, Session, usage};
 
 /// Reads the cluster with the whole config of these topics, where they exist.
 pub(super) async fn observe(session: &Session, topics: &[&TopicName], details: Details) -> Result<Snapshot> {
@@ -102,7 +102,13 @@ pub(super) async fn change(
     let mut request = exempt(session, Source::Saved(Box::new(plan)));
     // The only retention that these steps lower is our own pin, back to what the topic's owner chose.
     request.options.accept.push(Acceptance { code: DROPS_RECORDS, value: None, topics: None });
-    apply(session, &request).await.map(drop)
+    let report = run(session, &request).await?;
+    // Configs and ACLs touch no replica, so one that lags is no failure of theirs.
+    let is_done = |topic: &TopicReport| topic.is_done() || topic.status == RunStatus::NotInSync;
+    if report.topics.iter().all(is_done) && !report.findings.iter().any(Finding::is_error) {
+        return Ok(());
+    }
+    Err(failure(&report))
 }
 
 /// A plan that nothing blocks.
@@ -124,17 +130,27 @@ pub(super) async fn plan(session: &Session, request: &Request) -> Result<Plan> {
     }
 }
 
-/// The operator has agreed to the whole command, so nothing is asked here.
 pub(super) async fn apply(session: &Session, request: &Request) -> Result<Report> {
-    let report = retopic_engine::apply(&session.client, request, &session.run, &mut |_| Ok(())).await?.report;
-    if report.succeeded() {
-        return Ok(report);
-    }
+    let report = run(session, request).await?;
+    if report.succeeded() { Ok(report) } else { Err(failure(&report)) }
+}
+
+/// The operator has agreed to the whole command, so nothing is asked here.
+async fn run(session: &Session, request: &Request) -> Result<Report> {
+    Ok(retopic_engine::apply(&session.client, request, &session.run, &mut |_| Ok(())).await?.report)
+}
+
+fn failure(report: &Report) -> Error {
     let findings = report.topics.iter().flat_map(|topic| &topic.findings).chain(&report.findings);
-    let cause = findings.max_by_key(|finding| finding.severity).map(unplaced);
+    let cause = findings.max_by_key(|finding| (finding.code == NOT_CONFIRMED, finding.severity)).map(unplaced);
     let cause = cause.unwrap_or_else(|| Finding::error(NOT_CONFIRMED, "an admin step did not finish"));
     let next_step = cause.next_step.clone().or(Some("Once that is put right, run this again.".into()));
-    Err(Finding { severity: retopic_model::Severity::Error, next_step, ..cause }.into())
+    Finding { severity: retopic_model::Severity::Error, next_step, ..cause }.into()
+}
+
+/// Whether the step that failed so can still take effect.
+pub(super) fn may_land(error: &Error) -> bool {
+    matches!(error, Error::Stopped(finding) if finding.code == NOT_CONFIRMED)
 }
 
 fn unplaced(finding: &Finding) -> Finding {

@@ -1,8 +1,7 @@
 //! Finds where generations end in each partition, where the scan left a doubt.
 //!
 //! From 2 to 4 to 6 partitions, some keys leave a partition and come back, and their hash fits both visits. The scan
-//! puts the return after the last key that left for good. That is too late where producers learnt of the last growth
-//! at different times.
+//! puts the return after the last key that left for good, which can be too early or too late. The journal knows.
 
 use retopic_kafka::ErrorKind;
 use retopic_model::{Growth, TopicSide};
@@ -13,18 +12,13 @@ use super::order::{Extent, Order};
 use super::survey::Survey;
 use super::{Result, Session, topics};
 
-/// The first order that no key's timestamps speak against.
+/// The order with what the journal knows, unless a key leaves a doubt.
 pub(super) async fn settle(survey: &Survey<'_>, scanned: Order, partitions: &[Census]) -> Result<Order> {
-    let known = with_growths(scanned, &recorded(survey.session, survey.source).await?);
-    let Some((partition, offset, doubt)) = survey.check_keys(&known, Doubts::new(&known, &known, partitions)).await?
-    else {
-        return Ok(known);
-    };
-    let guessed = with_returns_halfway(known.clone());
-    if guessed != known && survey.check_keys(&guessed, Doubts::new(&guessed, &known, partitions)).await?.is_none() {
-        return Ok(guessed);
+    let order = with_growths(scanned, &recorded(survey.session, survey.source).await?);
+    if let Some((partition, offset, doubt)) = survey.check_keys(&order, Doubts::new(&order, partitions)).await? {
+        survey.doubt(partition, offset, &doubt.to_string())?;
     }
-    survey.doubt(partition, offset, &doubt.to_string()).map(|()| known)
+    Ok(order)
 }
 
 /// Without a topic id, the journal's offsets could be those of an earlier topic of the same name.
@@ -50,16 +44,6 @@ pub(super) fn with_growths(mut order: Order, growths: &[Growth]) -> Order {
             if generation > 0 {
                 mark(extent, generation, end);
             }
-        }
-    }
-    order
-}
-
-/// The middle of the generation that a key was away for is farthest from both growths.
-pub(super) fn with_returns_halfway(mut order: Order) -> Order {
-    for extent in &mut order.partitions {
-        for generation in 1..extent.through.len() {
-            mark(extent, generation, extent.through[generation - 1].midpoint(extent.through[generation]));
         }
     }
     order

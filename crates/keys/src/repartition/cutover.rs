@@ -11,6 +11,7 @@ use retopic_model::{GroupId, RepartitionPhase, RepartitionReport, Step};
 use super::copier::Copier;
 use super::job::{Job, Seam, Writer, ended};
 use super::store::Store;
+use super::take_back::{Stake, give_up, is_fenced_epoch};
 use super::{Confirm, Error, Question, Result, Session, acls, admin, fence, groups, pins, status, tail, topics, usage};
 
 /// How long the markers of our last transaction may take to reach the target.
@@ -29,26 +30,30 @@ pub async fn cutover(session: &Session, wanted: &Cutover, confirm: Confirm<'_>) 
     let mut store = Store::open(session).await?;
     let job = require_job(session, &store).await?;
     store.tail(&job)?.ok_or_else(|| job.unfinished())?;
+    let mut stake = Stake::default();
     let ends = match check(session, &store, &job, wanted, confirm).await {
-        // An earlier cutover was killed, and this one cannot finish its work.
-        Err(stop @ Error::Stopped(_)) if job.phase == RepartitionPhase::Closing => {
-            return Err(give_up(session, &mut store, &job, stop).await);
+        // An earlier cutover may have left its fence, and this one cannot finish its work.
+        Err(stop @ Error::Stopped(_)) if job.seam.is_none() && (job.is_handed_over() || job.fence.is_some()) => {
+            return Err(give_up(session, &mut store, &job, stake, stop).await);
         }
         ends => ends?,
     };
     let mut retakes = 0..2;
-    let attempt = async || match finish(session, &mut store, &job, &ends, wanted, confirm).await {
-        // A follower that lost a reply takes a new epoch before it reads that it must go.
-        Err(Error::CouldNotRun(retopic_engine::Error::Kafka(error)))
-            if error.kind == ErrorKind::Fenced && retakes.next().is_some() =>
-        {
-            Err(retopic_kafka::Error { kind: ErrorKind::Unavailable, ..error }.into())
+    let attempt = async || {
+        let result = finish(session, &mut store, &job, &ends, wanted, confirm, &mut stake).await;
+        stake.is_superseded = result.as_ref().is_err_and(is_fenced_epoch);
+        match result {
+            // A follower that lost a reply takes a new epoch before it reads that it must go.
+            Err(Error::CouldNotRun(retopic_engine::Error::Kafka(error)))
+                if stake.is_superseded && retakes.next().is_some() =>
+            {
+                Err(retopic_kafka::Error { kind: ErrorKind::Unavailable, ..error }.into())
+            }
+            result => result,
         }
-        result => result,
     };
     match session.patiently(attempt).await {
-        Err(taken @ Error::CouldNotRun(retopic_engine::Error::Locked(_))) => Err(taken),
-        Err(error) if job.is_open() => Err(give_up(session, &mut store, &job, error).await),
+        Err(error) if job.is_open() => Err(give_up(session, &mut store, &job, stake, error).await),
         result => result,
     }
 }
@@ -89,32 +94,6 @@ async fn require_readable_acls(session: &Session, job: &Job) -> Result<()> {
     Ok(())
 }
 
-async fn give_up(session: &Session, store: &mut Store<'_>, job: &Job, cause: Error) -> Error {
-    // The cause matters more than a failure here, of which the operator is told.
-    let _ = fence::wind_down(session, async || take_back(session, store, job).await).await;
-    cause
-}
-
-/// Until the copy is sealed, nobody has been sent to the target, so the source can take writes again.
-async fn take_back(session: &Session, store: &mut Store<'_>, job: &Job) -> Result<()> {
-    let mut producer = store.take_over(Writer::Tail).await?;
-    let (mut job, source) = (store.latest(job)?, &job.source.name);
-    if job.phase == RepartitionPhase::Closing {
-        if let Some(fence) = job.fence.take() {
-            fence::lift(session, &fence).await?;
-        }
-        job.phase = RepartitionPhase::Copying;
-        store.commit_job(&mut producer, &job).await?;
-        session.note(format!("the cutover was taken back, and producers can go on writing to `{source}`"));
-    } else if job.phase == RepartitionPhase::Sealed {
-        session.note(format!(
-            "the copy is sealed, so producers must stay off `{source}`: run this again to finish, or go back with \
-             `retopic repartition abort {source}`"
-        ));
-    }
-    Ok(())
-}
-
 async fn require_job(session: &Session, store: &Store<'_>) -> Result<Job> {
     let source = &session.source;
     if store.job()?.is_none() && fence::is_set_for_growth(session).await? {
@@ -137,6 +116,16 @@ fn require_not_aborted(job: &Job) -> Result<()> {
     }
 }
 
+/// The job as it stands. If another cutover has taken it back, the producers may be writing again.
+async fn require_ready(session: &Session, store: &Store<'_>, job: &Job, ends: &[i64]) -> Result<Job> {
+    let job = store.latest(job)?;
+    require_not_aborted(&job)?;
+    if job.phase == RepartitionPhase::Copying {
+        topics::require_still(session, &job.source, ends).await?;
+    }
+    Ok(job)
+}
+
 async fn finish(
     session: &Session,
     store: &mut Store<'_>,
@@ -144,10 +133,12 @@ async fn finish(
     ends: &[i64],
     wanted: &Cutover,
     confirm: Confirm<'_>,
+    stake: &mut Stake,
 ) -> Result<RepartitionReport> {
+    store.refresh().await?;
+    require_ready(session, store, job, ends).await?;
     let mut producer = store.take_over(Writer::Tail).await?;
-    let mut job = store.latest(job)?;
-    require_not_aborted(&job)?;
+    let mut job = require_ready(session, store, job, ends).await?;
     let details = Details { acls: true, ..Details::default() };
     let snapshot = admin::observe(session, &[&job.source.name, &job.target.name], details).await?;
     let source = admin::require_topic(&snapshot, &job.source.name)?;
@@ -158,15 +149,19 @@ async fn finish(
 
     if job.seam.is_none() {
         job.phase = RepartitionPhase::Closing;
-        job.fence = job.fence.or(fence.clone().ok().flatten());
+        job.fence = job.fence.or(stake.fence.clone()).or(fence.clone().ok().flatten());
         job.accepts_unknown_order |= session.accepts_unknown_order();
         store.commit_job(&mut producer, &job).await?;
-        admin::change(session, &snapshot, source, [job.fence.clone().map(|acl| Step::Grant { acls: vec![acl] })])
-            .await?;
+        stake.fence.clone_from(&job.fence);
+        if let Some(acl) = &job.fence {
+            fence::set(session, &snapshot, source, acl).await?;
+        }
         let seam;
         (seam, producer) = session.stoppable(copy_last(session, store, &job, producer, ends)).await?;
         (job.seam, job.phase) = (Some(seam), RepartitionPhase::Sealed);
         store.commit_job(&mut producer, &job).await?;
+    } else if let (Some(_), Ok(Some(missing))) = (&job.fence, &fence) {
+        fence::set(session, &snapshot, source, stake.fence.insert(missing.clone())).await?;
     }
     if job.phase == RepartitionPhase::Sealed {
         let target = admin::require_topic(&snapshot, &job.target.name)?;

@@ -1,7 +1,6 @@
 //! Looks at single keys, where the generations alone do not settle their order.
 //!
-//! Offsets decide the order, and timestamps only judge it. They must never contradict it, and they must confirm it
-//! for a record that could also be from an earlier visit of its key to its partition.
+//! Offsets decide the order. Producers choose timestamps, so those can speak against an order and never for one.
 
 use std::collections::HashMap;
 
@@ -17,11 +16,11 @@ const MAX_KEYS: usize = 1_500_000;
 /// Why a record's place in its key's order is not known.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, strum::Display)]
 pub(super) enum Doubt {
-    #[strum(to_string = "its key left a partition and came back, and no offset or timestamp shows when")]
+    #[strum(to_string = "its key left a partition and came back, and no offset shows when")]
     WhichVisit,
     #[strum(to_string = "it is stamped earlier than a record of its key that an older partition count placed")]
     Backwards,
-    #[strum(to_string = "timestamps from before and after a growth overlap for too many keys to check")]
+    #[strum(to_string = "too many keys have moved between partitions to check the order of each")]
     TooManyKeys,
 }
 
@@ -29,7 +28,6 @@ pub(super) enum Doubt {
 #[derive(Clone, Copy)]
 struct Visit {
     pass: u8,
-    oldest_ms: i64,
     newest_ms: i64,
     /// Whether one of them could be from after the key's return.
     may_be_later: bool,
@@ -38,8 +36,6 @@ struct Visit {
 /// Takes the records in the order of the copy.
 pub(super) struct Doubts<'a> {
     order: &'a Order,
-    /// The same without its guesses.
-    known: &'a Order,
     partitions: &'a [Census],
     /// By a hash of the key.
     latest: HashMap<u64, Visit>,
@@ -49,9 +45,9 @@ pub(super) struct Doubts<'a> {
 }
 
 impl<'a> Doubts<'a> {
-    pub(super) fn new(order: &'a Order, known: &'a Order, partitions: &'a [Census]) -> Self {
+    pub(super) fn new(order: &'a Order, partitions: &'a [Census]) -> Self {
         let (latest, forgotten) = Default::default();
-        Self { order, known, partitions, latest, forgotten, max_keys: MAX_KEYS }
+        Self { order, partitions, latest, forgotten, max_keys: MAX_KEYS }
     }
 
     pub(super) fn check(&mut self, pass: usize, key: &[u8], record: Sighting) -> Result<(), Doubt> {
@@ -59,20 +55,21 @@ impl<'a> Doubts<'a> {
         let last = self.order.passes() - 1;
         let Some(fit) = Fit::of(&self.order.counts, hash, partition) else { return Ok(()) };
         let never_moved = (0..=last).all(|generation| fit.has(generation));
-        if never_moved || self.order.partitions[partition].pass_of(Some(fit), offset) != pass {
+        let extent = &self.order.partitions[partition];
+        if never_moved || extent.pass_of(Some(fit), offset) != pass {
             return Ok(());
         }
-        let begun =
-            self.partitions[partition].earliest_at(offset).max(self.known.partitions[partition].earliest_at(offset));
-        let earliest = fit.since(begun).earliest();
+        let begun = self.partitions[partition].earliest_at(offset).max(extent.earliest_at(offset));
+        let possible = extent.ended_after(offset).and_then(|latest| fit.within(0, latest)).unwrap_or(fit);
+        let earliest = possible.since(begun).earliest();
         let follows = |before: &Visit| {
             let its_pass = usize::from(before.pass);
-            if fit.has(its_pass) || timestamp_ms > before.newest_ms {
+            if fit.has(its_pass) {
                 Ok(())
+            } else if before.may_be_later || earliest < its_pass {
+                Err(Doubt::WhichVisit)
             } else if timestamp_ms < before.newest_ms {
                 Err(Doubt::Backwards)
-            } else if before.may_be_later || (earliest < its_pass && timestamp_ms == before.oldest_ms) {
-                Err(Doubt::WhichVisit)
             } else {
                 Ok(())
             }
@@ -85,7 +82,7 @@ impl<'a> Doubts<'a> {
         }
         if pass < last {
             let may_be_later = fit.within(pass, earliest).is_some_and(Fit::has_gap);
-            let visit = Visit { pass: pass as u8, oldest_ms: timestamp_ms, newest_ms: timestamp_ms, may_be_later };
+            let visit = Visit { pass: pass as u8, newest_ms: timestamp_ms, may_be_later };
             self.remember(key, visit.after(before.filter(|before| fit.has(before.pass.into()))));
         }
         Ok(())
@@ -105,8 +102,7 @@ impl<'a> Doubts<'a> {
                 self.latest.insert(key, visit);
             } else {
                 let all = &mut self.forgotten[usize::from(visit.pass)];
-                let joined = visit.after(*all);
-                *all = Some(Visit { oldest_ms: joined.newest_ms, ..joined });
+                *all = Some(visit.after(*all));
             }
         }
     }
@@ -118,7 +114,6 @@ impl Visit {
         let Some(before) = before else { return self };
         Self {
             pass: self.pass,
-            oldest_ms: if before.pass == self.pass { self.oldest_ms.min(before.oldest_ms) } else { self.oldest_ms },
             newest_ms: self.newest_ms.max(before.newest_ms),
             may_be_later: self.may_be_later || before.may_be_later,
         }

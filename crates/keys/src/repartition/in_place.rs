@@ -39,8 +39,10 @@ pub async fn grow_in_place(session: &Session, wanted: &InPlace, confirm: Confirm
         return Ok(report);
     }
     confirm(Question::Grow(&plan))?;
-    let grown = if grows { drain_and_grow(session, &topic, wanted).await } else { grow(session, wanted).await };
-    let lifted = fence::wind_down(session, async || fence::lift_for_growth(session).await).await;
+    let mut fence = fence::ForGrowth::default();
+    let grown =
+        if grows { drain_and_grow(session, &topic, wanted, &mut fence).await } else { grow(session, wanted).await };
+    let lifted = fence.lift(session).await;
     report.findings = grown?;
     lifted?;
     let unsafe_still = "a moved key's old and new records lie in two partitions, so they come out of order for a new \
@@ -54,15 +56,21 @@ pub async fn grow_in_place(session: &Session, wanted: &InPlace, confirm: Confirm
     Ok(report)
 }
 
-async fn drain_and_grow(session: &Session, topic: &TopicSide, wanted: &InPlace) -> Result<Vec<Finding>> {
+async fn drain_and_grow(
+    session: &Session,
+    topic: &TopicSide,
+    wanted: &InPlace,
+    fence: &mut fence::ForGrowth,
+) -> Result<Vec<Finding>> {
     let name = &topic.name;
     // A fence makes producers fail, so it is set only once they are seen to have paused.
     let ends = session.stoppable(topics::require_quiet(session, topic, wanted.quiet_for)).await?;
-    let mut findings = Vec::from_iter(fence::set_for_growth(session).await?);
+    let mut findings = Vec::from_iter(fence.set(session).await?);
     tokio::select! {
-        drained = wait_until_drained(session, topic, &ends, wanted) => drained?,
+        drained = wait_until_drained(session, topic, &ends, wanted, fence) => drained?,
         () = session.run.interrupt.cancelled() => return Err(retopic_engine::Error::Interrupted.into()),
     }
+    fence.require_held(session).await?;
     topics::require_still(session, topic, &ends).await?;
     findings.extend(grow(session, wanted).await?);
     match topics::require_still(session, topic, &ends).await {
@@ -82,7 +90,13 @@ async fn grow(session: &Session, wanted: &InPlace) -> Result<Vec<Finding>> {
     Ok(findings.map(|finding| Finding { location: None, ..finding }).collect())
 }
 
-async fn wait_until_drained(session: &Session, topic: &TopicSide, ends: &[i64], wanted: &InPlace) -> Result<()> {
+async fn wait_until_drained(
+    session: &Session,
+    topic: &TopicSide,
+    ends: &[i64],
+    wanted: &InPlace,
+    fence: &fence::ForGrowth,
+) -> Result<()> {
     let (started, mut told) = (Instant::now(), String::new());
     loop {
         let mut behind = Vec::new();
@@ -106,6 +120,7 @@ async fn wait_until_drained(session: &Session, topic: &TopicSide, ends: &[i64], 
             told = waiting;
         }
         tokio::time::sleep(POLL).await;
+        fence.require_held(session).await?;
         topics::require_still(session, topic, ends).await?;
     }
 }

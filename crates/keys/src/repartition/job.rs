@@ -32,7 +32,7 @@ pub(super) struct Job {
     pub target_pins: Pins,
     /// Known from the `copying` phase on.
     pub order: Option<Order>,
-    /// The ACL that we add to the source.
+    /// The ACL that we add to the source. In the `copying` phase it is one that was sent and never confirmed.
     pub fence: Option<Acl>,
     /// Known from the `sealed` phase on.
     pub seam: Option<Seam>,
@@ -85,6 +85,10 @@ pub(super) fn ended(source: &TopicName) -> Error {
 impl Job {
     pub(super) fn is_open(&self) -> bool {
         self.phase < RepartitionPhase::CutOver
+    }
+
+    pub(super) fn is_handed_over(&self) -> bool {
+        (RepartitionPhase::Closing..=RepartitionPhase::CutOver).contains(&self.phase)
     }
 
     /// Fails once a cutover or an abort has begun.

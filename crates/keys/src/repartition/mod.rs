@@ -35,6 +35,7 @@ mod status;
 mod store;
 mod survey;
 mod tail;
+mod take_back;
 #[cfg(test)]
 mod tests;
 mod time_limit;

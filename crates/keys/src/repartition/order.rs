@@ -99,6 +99,11 @@ impl Extent {
         self.none_older_from.iter().rfind(|(_, from)| **from <= offset).map_or(0, |(&generation, _)| generation)
     }
 
+    /// The generation that the first known growth after this offset ended.
+    pub(super) fn ended_after(&self, offset: i64) -> Option<usize> {
+        self.none_older_from.iter().find(|(_, from)| offset < **from).map(|(&generation, _)| generation)
+    }
+
     /// The latest generation that a record at this offset can be from.
     #[inline]
     pub(super) fn latest_at(&self, offset: i64) -> usize {

@@ -1,7 +1,6 @@
 //! Decides whether a copy can begin, and says what it will cost. It writes nothing.
 
 use itertools::Itertools;
-use retopic_engine::hold;
 use retopic_engine::observe::Details;
 use retopic_kafka::ErrorKind;
 use retopic_model::codes::plan::UNVERIFIED;
@@ -35,10 +34,7 @@ pub(super) async fn preview(session: &Session, wanted: &Start) -> Result<Preview
     if snapshot.topic(&target.name).is_some() {
         return Err(target_exists(&target.name).into());
     }
-    let holds = hold::list(&session.client, &session.run.state).await?;
-    if let Some((other, _)) = holds.iter().find(|(_, held)| **held == source.name) {
-        return Err(fence::in_the_way(other, &source.name).into());
-    }
+    fence::require_no_target(session).await?;
 
     let (source_pins, target_pins) =
         (pins::for_source(&snapshot, source), pins::for_target(&snapshot, source, target.partitions));

@@ -3,7 +3,6 @@
 use std::str::FromStr;
 use std::time::Duration;
 
-use retopic_engine::hold;
 use retopic_engine::observe::Details;
 use retopic_kafka::{OffsetKind, Producer};
 use retopic_model::codes::repartition::ORDER_UNKNOWN;
@@ -14,7 +13,8 @@ use super::preview::{Preview, preview, target_exists};
 use super::store::Store;
 use super::survey::Survey;
 use super::{
-    Confirm, Error, Question, Result, Session, abort, admin, pins, shard, status, tail, time_limit, topics, usage,
+    Confirm, Error, Question, Result, Session, abort, admin, fence, pins, shard, status, tail, time_limit, topics,
+    usage,
 };
 
 pub struct Start {
@@ -85,10 +85,12 @@ pub async fn start(session: &Session, wanted: &Start, confirm: Confirm<'_>) -> R
         _ => {
             let Preview { plan, job, snapshot } = session.stoppable(preview(session, wanted)).await?;
             confirm(Question::Start(&plan))?;
+            // Another start may have come first while the question stood.
+            store.refresh().await?;
+            store.job()?.filter(Job::is_open).map_or(Ok(()), |open| require_fit(&store, &open, wanted))?;
             // An abort needs a transaction too, so without one nothing must be left to undo.
             session.stoppable(store.fence(Writer::Tail)).await?;
-            let topics = (&job.source.name, &job.target.name);
-            hold::place(&session.client, &session.run.state, (&snapshot, &session.options), topics).await?;
+            fence::hold_for_copy(session, &snapshot, &job.target.name).await?;
             Some(job)
         }
     };
@@ -188,8 +190,7 @@ async fn scan_and_create(session: &Session, store: &Store<'_>, producer: &mut Pr
     let snapshot = admin::observe(session, &[&job.source.name], Details::default()).await?;
     let source = admin::require_topic(&snapshot, &job.source.name)?;
     // A rival that lost the race for this source may have held another target.
-    hold::place(&session.client, &session.run.state, (&snapshot, &session.options), (&source.name, &job.target.name))
-        .await?;
+    fence::hold_for_copy(session, &snapshot, &job.target.name).await?;
     admin::change(session, &snapshot, source, [admin::set_config(pins::to_pin(&source.config, &job.source_pins))])
         .await?;
 

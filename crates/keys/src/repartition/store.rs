@@ -38,11 +38,16 @@ impl<'a> Store<'a> {
         self.read_to(OffsetKind::LastStable).await
     }
 
+    /// Waits for open transactions, so that nothing committed stays hidden behind one.
+    pub(super) async fn catch_up(&mut self) -> Result<()> {
+        self.read_to(OffsetKind::Latest).await
+    }
+
     /// Fences the writer's predecessor, and then reads all that it committed. That can mean waiting for another
     /// writer's open transaction: a checkpoint hidden behind it would have records copied twice.
     pub(super) async fn take_over(&mut self, writer: Writer) -> Result<Producer> {
         let producer = self.fence(writer).await?;
-        self.read_to(OffsetKind::Latest).await?;
+        self.catch_up().await?;
         Ok(producer)
     }
 

@@ -3,7 +3,6 @@
 use std::time::{Duration, Instant};
 
 use retopic_kafka::OffsetKind;
-use retopic_model::RepartitionPhase;
 
 use super::copier::Copier;
 use super::job::{Job, Writer};
@@ -22,17 +21,13 @@ pub(super) async fn run(session: &Session, store: &mut Store<'_>, job: &Job, fol
         let fenced = Instant::now();
         while fenced.elapsed() < HANDOVER {
             store.refresh().await?;
-            if store.latest(job).is_ok_and(|job| is_handed_over(&job)) {
+            if store.latest(job).is_ok_and(|job| job.is_handed_over()) {
                 return Ok(());
             }
             tokio::time::sleep(HANDOVER / 30).await;
         }
     }
     result
-}
-
-fn is_handed_over(job: &Job) -> bool {
-    (RepartitionPhase::Closing..=RepartitionPhase::CutOver).contains(&job.phase)
 }
 
 async fn attempt(session: &Session, store: &mut Store<'_>, job: &Job, follow: bool) -> Result<()> {

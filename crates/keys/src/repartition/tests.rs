@@ -6,7 +6,7 @@ use std::num::NonZeroU32;
 use itertools::Itertools;
 use retopic_model::{Growth, Partitioner};
 
-use super::boundaries::{with_growths, with_returns_halfway};
+use super::boundaries::with_growths;
 use super::census::{Census, Sighting, order_of};
 use super::doubts::{Doubt, Doubts};
 use super::order::{Fit, Order};
@@ -16,8 +16,8 @@ use crate::hash::hash;
 struct Log {
     /// Each record's key, and its place in time.
     partitions: Vec<Vec<(u32, i64)>>,
-    /// How many places in time share a timestamp.
-    tick: i64,
+    /// Gives the timestamp of a place in time.
+    clock: Box<dyn Fn(i64) -> i64>,
     growths: Vec<Growth>,
     is_journalled: bool,
     max_keys: usize,
@@ -44,7 +44,7 @@ impl Log {
             let count = counts[time.saturating_sub(lag * (key as usize % 5) / 4)];
             partitions[hash_of(key) as usize % count].push((key, time as i64));
         }
-        Self { partitions, tick: 1, growths, is_journalled: false, max_keys: usize::MAX }
+        Self { partitions, clock: Box::new(|time| time), growths, is_journalled: true, max_keys: usize::MAX }
     }
 
     fn busy(counts: &[usize], lag: usize) -> Self {
@@ -53,7 +53,7 @@ impl Log {
 
     fn sightings(&self, partition: usize) -> impl Iterator<Item = ((u32, i64), Sighting)> {
         (0..).zip(&self.partitions[partition]).map(move |(offset, &(key, time))| {
-            ((key, time), Sighting { hash: Some(hash_of(key)), partition, offset, timestamp_ms: time / self.tick })
+            ((key, time), Sighting { hash: Some(hash_of(key)), partition, offset, timestamp_ms: (self.clock)(time) })
         })
     }
 
@@ -92,18 +92,14 @@ impl Log {
     fn refusal(&self, counts: &[usize]) -> Option<Doubt> {
         let (mut order, partitions, whole) = self.scan(&counts.iter().map(|&count| nonzero(count)).collect_vec());
         if whole.leaves_doubt() {
-            let known = with_growths(order, if self.is_journalled { &self.growths } else { &[] });
-            let doubt = |order: &Order| {
-                let mut doubts = Doubts::new(order, &known, &partitions);
-                doubts.max_keys = self.max_keys;
-                let mut records = self.passes(order).into_iter();
-                records.find_map(|(pass, (key, _), seen)| doubts.check(pass, &key.to_be_bytes(), seen).err())
-            };
-            let candidates = [known.clone(), with_returns_halfway(known.clone())];
-            let Some(settled) = candidates.into_iter().find(|order| doubt(order).is_none()) else {
-                return doubt(&known);
-            };
-            order = settled;
+            order = with_growths(order, if self.is_journalled { &self.growths } else { &[] });
+            let mut doubts = Doubts::new(&order, &partitions);
+            doubts.max_keys = self.max_keys;
+            for (pass, (key, _), seen) in self.passes(&order) {
+                if let Err(doubt) = doubts.check(pass, &key.to_be_bytes(), seen) {
+                    return Some(doubt);
+                }
+            }
         }
         let (copy, mut latest) = (self.passes(&order), HashMap::new());
         assert_eq!(copy.len(), self.partitions.iter().map(Vec::len).sum::<usize>(), "{counts:?}");
@@ -142,11 +138,25 @@ fn keys_are_joined_though_their_producers_learnt_of_each_growth_at_different_tim
 
 /// Whatever 4 partitions put in partition 0, 2 would have put there too, so nothing in it marks the middle generation.
 #[test]
-fn where_timestamps_say_nothing_only_the_journal_places_a_key_that_came_back() {
-    for lag in [0, 400] {
-        let log = Log { tick: i64::MAX, ..Log::busy(&[2, 4, 6], lag) };
-        assert_eq!(log.refusal(&[2, 4, 6]), Some(Doubt::WhichVisit));
-        assert_eq!(Log { is_journalled: true, ..log }.refusal(&[2, 4, 6]), None);
+fn only_the_journal_places_a_key_that_came_back_where_no_other_key_does() {
+    for (lag, tick) in itertools::iproduct!([0, 400], [1, i64::MAX]) {
+        let log = Log { clock: Box::new(move |time| time / tick), ..Log::busy(&[2, 4, 6], lag) };
+        assert_eq!(log.refusal(&[2, 4, 6]), None);
+        assert!(Log { is_journalled: false, ..log }.refusal(&[2, 4, 6]).is_some());
+    }
+    assert_eq!(Log { is_journalled: false, ..Log::busy(&[4, 6, 8], 0) }.refusal(&[4, 6, 8]), None);
+}
+
+/// The key with hash 6 is written under 2 partitions and then under 4, with an earlier timestamp.
+#[test]
+fn timestamps_that_run_backwards_do_not_pass_for_a_return() {
+    let key = |rest| (0..).find(|&key| hash_of(key) % 12 == rest).unwrap();
+    for (hashes, doubt) in [(&[2, 0, 6, 4][..], Doubt::Backwards), (&[2, 6], Doubt::WhichVisit)] {
+        let mut partitions = vec![Vec::new(); 6];
+        partitions[0] = hashes.iter().map(|&rest| key(rest)).zip(0..).collect();
+        partitions[2] = vec![(key(6), 9)];
+        let log = Log { partitions, clock: Box::new(|time| -time), ..Log::written(&[(6, 0)], 1, 0) };
+        assert_eq!(log.refusal(&[2, 4, 6]), Some(doubt));
     }
 }
 
@@ -155,7 +165,7 @@ fn where_timestamps_say_nothing_only_the_journal_places_a_key_that_came_back() {
 fn records_of_one_key_that_share_a_timestamp_across_a_growth_keep_their_order() {
     for counts in [&[4, 6][..], &[2, 4, 6]] {
         let log = Log::written(&counts.iter().map(|&count| (count, 2050)).collect_vec(), 60, 0);
-        assert_eq!(Log { tick: 300, ..log }.refusal(counts), None, "{counts:?}");
+        assert_eq!(Log { clock: Box::new(|time| time / 300), ..log }.refusal(counts), None, "{counts:?}");
     }
 }
 
@@ -185,15 +195,18 @@ fn a_copy_is_in_order_or_refused_whatever_the_producers_did() {
         is_journalled: random.bool(),
         ..Log::staggered(&history, random.u32(1..40), random.u64(..), random.usize(..20))
     });
-    assert_eq!(verdicts, ["None", "Some(Backwards)", "Some(TooManyKeys)"]);
+    assert_eq!(verdicts, ["None", "Some(Backwards)", "Some(TooManyKeys)", "Some(WhichVisit)"]);
 }
 
 #[test]
-fn a_copy_is_in_order_or_refused_however_coarse_the_timestamps() {
-    let verdicts = copy_at_random(|random, history| Log {
-        tick: 1 << random.u32(..10),
-        is_journalled: random.bool(),
-        ..Log::written(&history.into_iter().sorted().collect_vec(), random.u32(1..40), random.u64(..))
+fn a_copy_is_in_order_or_refused_however_coarse_or_wrong_the_timestamps() {
+    let verdicts = copy_at_random(|random, history| {
+        let (tick, wraps_at) = (1 << random.u32(..10), random.i64(1..600));
+        Log {
+            clock: Box::new(move |time| time % wraps_at / tick),
+            is_journalled: random.bool(),
+            ..Log::written(&history.into_iter().sorted().collect_vec(), random.u32(1..40), random.u64(..))
+        }
     });
     assert_eq!(verdicts, ["None", "Some(Backwards)", "Some(TooManyKeys)", "Some(WhichVisit)"]);
 }

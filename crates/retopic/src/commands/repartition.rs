@@ -102,7 +102,8 @@ impl Command {
         let (manifest, display) = (common.cluster.load()?.unwrap_or_default(), Display::new());
         let options = common.planning.options(&manifest.cluster, &common.write.state);
         let client = shared.connection.connect().await?;
-        let run = common.write.run_options(display.events(), signals::watch()?);
+        let interrupt = signals::watch()?;
+        let run = common.write.run_options(display.events(), interrupt.clone());
         let session = &Session::new(client, common.topic.clone(), manifest, options, run).await?;
         let confirm = &|question: Question| {
             display.finish();
@@ -134,7 +135,11 @@ impl Command {
             Err(Error::CouldNotRun(error)) => return Err(error),
         };
         shared.output.emit(&report, None)?;
-        Ok(if report.findings.iter().any(Finding::is_error) { Exit::NotComplete } else { Exit::Done })
+        Ok(match report.findings.iter().any(Finding::is_error) {
+            false => Exit::Done,
+            true if interrupt.is_cancelled() => Exit::Interrupted,
+            true => Exit::NotComplete,
+        })
     }
 }
 

@@ -185,35 +185,23 @@ fn a_comparison_finds_a_copy_that_ignored_a_growth() -> Result<()> {
 }
 
 #[test]
-fn a_topic_that_grew_twice_is_joined_where_timestamps_or_the_journal_show_its_order() -> Result<()> {
-    /// From this serial on, the oracle gives all records one timestamp.
-    const UNTIMED: i64 = 1 << 40;
+fn a_topic_that_grew_twice_is_joined_only_where_the_journal_shows_when_its_keys_came_back() -> Result<()> {
     let (operator, stranger) = (Operator::shared(), Operator::shared());
     let oracle = operator.oracle;
-    let topics = [("regrown", 0), ("regrown-untimed", UNTIMED)];
-    let write = |from: i64| {
-        topics
-            .iter()
-            .try_for_each(|(topic, first)| oracle.write_history(topic, first + from..first + from + 1000, "none"))
-    };
-    oracle.create_topics(&topics.map(|(topic, _)| NewTopic::new(topic, 2, 1)))?;
-    write(0)?;
-    topics.iter().try_for_each(|(topic, _)| oracle.add_partitions(topic, 4))?;
-    write(1000)?;
-    oracle.add_partitions("regrown", 6)?;
-    operator.apply("topics: [{name: regrown-untimed, partitions: 6, allowPartitionIncrease: true}]", "", 0)?;
-    write(2000)?;
+    oracle.create_topics(&[NewTopic::new("regrown", 2, 1)])?;
+    oracle.write_history("regrown", 0..1000, "none")?;
+    oracle.add_partitions("regrown", 4)?;
+    oracle.write_history("regrown", 1000..2000, "none")?;
+    operator.apply("topics: [{name: regrown, partitions: 6, allowPartitionIncrease: true}]", "", 0)?;
+    oracle.write_history("regrown", 2000..3000, "none")?;
 
-    let start = |topic| format!("start {topic} --to {topic}-v2 --partitions 5");
-    let unknown = stranger.stop(&start("regrown-untimed"))?;
+    let start = "start regrown --to regrown-v2 --partitions 5";
+    let unknown = stranger.stop(start)?;
     assert!(unknown.starts_with("order-unknown") && unknown.contains("came back"), "{unknown}");
-    for (topic, first) in topics {
-        let report = operator.repartition(&start(topic), 0)?;
-        assert_eq!((&report["copy"]["grownFrom"], &report["findings"]), (&json!([2, 4]), &json!([])));
-        oracle.require_history(&format!("{topic}-v2"), first..first + 3000)?;
-        operator.retopic(&format!("verify {topic}-v2 --against {topic}")).run()?.exited(0)?;
-    }
-    Ok(())
+    let report = operator.repartition(start, 0)?;
+    assert_eq!((&report["copy"]["grownFrom"], &report["findings"]), (&json!([2, 4]), &json!([])));
+    oracle.require_history("regrown-v2", 0..3000)?;
+    operator.retopic("verify regrown-v2 --against regrown").run()?.exited(0).map(drop)
 }
 
 #[test]

@@ -97,8 +97,9 @@ fn shards_copy_once_though_one_is_killed_and_one_has_a_suspended_twin() -> Resul
 }
 
 #[test]
-fn a_copy_outlasts_the_death_of_a_broker() -> Result<()> {
-    let cluster = Cluster::builder().brokers(3).setting("transaction.state.log.replication.factor", 3).start()?;
+fn a_copy_and_its_cutover_outlast_the_death_of_a_broker() -> Result<()> {
+    let cluster =
+        Cluster::builder().brokers(3).authorizer().setting("transaction.state.log.replication.factor", 3).start()?;
     let operator = Operator::on(&cluster);
     operator.oracle.create_topics(&[NewTopic::new("failover", 3, 3).config("min.insync.replicas", 2)])?;
     operator.oracle.write_history("failover", 0..8000, "none")?;
@@ -107,5 +108,7 @@ fn a_copy_outlasts_the_death_of_a_broker() -> Result<()> {
     copy.wait_for_stderr("copying: ")?;
     cluster.kill_broker(2)?;
     copy.wait()?.exited(0)?;
+    cluster.wait_until_gone(2)?;
+    assert_eq!(operator.repartition("cutover failover --quiet-for 100ms", 0)?["copy"]["phase"], "cut-over");
     operator.oracle.require_history("failover-v2", 0..8000)
 }
