@@ -28,8 +28,6 @@ record Histories(String bootstrap) {
     private static final int KEYS = 400;
     private static final int RECORDS_PER_TRANSACTION = 1000;
     private static final long ABORTED = -1;
-    /** From this serial on, all records have one timestamp. */
-    private static final long UNTIMED = 1L << 40;
 
     private record Writing(String topic, long from, long to, String codec) { }
 
@@ -52,7 +50,7 @@ record Histories(String bootstrap) {
             new RecordHeader("tag", new byte[0]),
             new RecordHeader("serial", Long.toString(serial).getBytes(StandardCharsets.UTF_8)),
             new RecordHeader("tag", null));
-        long timestamp = FIRST_TIMESTAMP + (serial < UNTIMED ? serial : 0);
+        long timestamp = FIRST_TIMESTAMP + serial;
         return new ProducerRecord<>(topic, null, timestamp, key, serial % 11 == 0 ? null : value, headers);
     }
 
