@@ -52,9 +52,11 @@ fn from_a_git_url() -> Result<()> {
     }
     let root = TempDir::new()?;
     let install = cargo_install(root.path())?.args(["--git", &format!("file://{}", origin.display()), "retopic"]);
-    // Cargo would give the clone's crates the same files as the checkout's, and take either for the other. A wrapper,
-    // even one that does nothing, gives them their own.
-    let log = install.env("RUSTC_WORKSPACE_WRAPPER", "/usr/bin/env").run()?.exited(0)?.stderr;
+    // Cargo would give the clone's crates the same files as the checkout's or an earlier clone's, and take one for the
+    // other. A wrapper at a new path, even one that does nothing, gives them their own.
+    let wrapper = root.path().join("env");
+    std::os::unix::fs::symlink("/usr/bin/env", &wrapper)?;
+    let log = install.env("RUSTC_WORKSPACE_WRAPPER", &wrapper).run()?.exited(0)?.stderr;
     assert!(log.contains("Compiling retopic-model"), "{log}");
     deliver(Host::GitHub, &root.path().join("bin/retopic"), "from-git").map(drop)
 }
