@@ -47,9 +47,15 @@ pub(crate) use outcome::untouched;
 #[derive(Clone, Debug, Default)]
 pub struct Pace {
     pub max_moves: Option<usize>,
-    /// By default two hours, or twice the plan's estimate if that is longer.
     pub timeout: Option<Duration>,
     pub stop_after: Option<Duration>,
+}
+
+impl Pace {
+    /// Two hours, or twice the estimate if that is longer.
+    pub fn default_timeout(estimate: Option<Duration>) -> Duration {
+        estimate.unwrap_or_default().saturating_mul(2).max(Duration::from_secs(2 * 3600))
+    }
 }
 
 #[derive(Clone, Copy, PartialEq)]
@@ -128,8 +134,8 @@ impl<'a> Executor<'a> {
 
     pub(crate) async fn run(mut self, interrupt: &CancellationToken) -> Executed {
         const CLEAN_UP: Duration = Duration::from_secs(15);
-        let estimate = Duration::from_secs(self.plan.cost.estimated_seconds.unwrap_or(0).saturating_mul(2));
-        let timeout = self.pace.timeout.unwrap_or(estimate.max(Duration::from_secs(2 * 3600)));
+        let estimate = self.plan.cost.estimated_seconds.map(Duration::from_secs);
+        let timeout = self.pace.timeout.unwrap_or(Pace::default_timeout(estimate));
         let cut_short = tokio::select! {
             biased;
             () = interrupt.cancelled() => Some("interrupted".to_owned()),

@@ -10,7 +10,7 @@ use tokio::sync::{OwnedSemaphorePermit, Semaphore, mpsc};
 
 use super::{Chunk, ReadRange, Until};
 use crate::fetch::{Data, Fetch, Fetched, Isolation, Wanted};
-use crate::{Client, Error, ErrorKind, OffsetKind};
+use crate::{Client, Error, ErrorKind};
 
 const STALL: Duration = Duration::from_secs(30);
 const MAX_WAIT_MS: i32 = 200;
@@ -174,8 +174,6 @@ impl Lane {
         if self.shared.deleted == Deleted::Fails {
             return Err(cursor.out_of_range());
         }
-        let start =
-            self.client.offsets(std::slice::from_ref(&cursor.partition), OffsetKind::Earliest).await.swap_remove(0)?;
-        if start > cursor.position { Ok(start) } else { Err(cursor.out_of_range()) }
+        self.client.start_after(&cursor.partition, cursor.position).await?.ok_or_else(|| cursor.out_of_range())
     }
 }

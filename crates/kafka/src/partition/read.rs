@@ -36,7 +36,8 @@ impl Client {
         while end.is_none_or(|end| position < end) {
             let wanted = Wanted { partition: at.clone(), offset: position, max_bytes: FETCH.max_bytes };
             let Fetched::Data(Data { bytes, high_watermark, .. }) = self.ask_one(&FETCH, wanted).await? else {
-                position = self.start_after(at, position).await?;
+                let message = format!("partition {at} ends before offset {position}: it was truncated or created anew");
+                position = self.start_after(at, position).await?.ok_or(Error::new(ErrorKind::Invalid, message))?;
                 continue;
             };
             let end = *end.get_or_insert(high_watermark);
@@ -50,14 +51,10 @@ impl Client {
         Ok((records, position))
     }
 
-    /// The log's start, given that `position` lies outside the log.
-    async fn start_after(&self, at: &TopicPartition, position: i64) -> Result<i64, Error> {
+    /// The log's start, if it is past `position`. If not, an offset outside the log is beyond its end.
+    pub(crate) async fn start_after(&self, at: &TopicPartition, position: i64) -> Result<Option<i64>, Error> {
         let start = self.offsets(std::slice::from_ref(at), OffsetKind::Earliest).await.swap_remove(0)?;
-        if start <= position {
-            let message = format!("partition {at} ends before offset {position}: it was truncated or created anew");
-            return Err(Error::new(ErrorKind::Invalid, message));
-        }
-        Ok(start)
+        Ok((start > position).then_some(start))
     }
 }
 

@@ -6,23 +6,11 @@
 use retopic_kafka::ErrorKind;
 use retopic_model::{Growth, TopicSide};
 
-use super::census::Census;
-use super::doubts::Doubts;
 use super::order::{Extent, Order};
-use super::survey::Survey;
 use super::{Result, Session, topics};
 
-/// The order with what the journal knows, unless a key leaves a doubt.
-pub(super) async fn settle(survey: &Survey<'_>, scanned: Order, partitions: &[Census]) -> Result<Order> {
-    let order = with_growths(scanned, &recorded(survey.session, survey.source).await?);
-    if let Some((partition, offset, doubt)) = survey.check_keys(&order, Doubts::new(&order, partitions)).await? {
-        survey.doubt(partition, offset, &doubt.to_string())?;
-    }
-    Ok(order)
-}
-
 /// Without a topic id, the journal's offsets could be those of an earlier topic of the same name.
-async fn recorded(session: &Session, source: &TopicSide) -> Result<Vec<Growth>> {
+pub(super) async fn recorded(session: &Session, source: &TopicSide) -> Result<Vec<Growth>> {
     let topic = topics::describe(session, &source.name).await?;
     let Some(topic) = topic.filter(|topic| topic.id.is_some()) else { return Ok(Vec::new()) };
     match retopic_engine::growths(&session.client, &session.run.state, &topic).await {

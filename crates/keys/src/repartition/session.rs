@@ -6,7 +6,7 @@ use std::time::{Duration, Instant};
 
 use futures::future::OptionFuture;
 use itertools::Itertools;
-use retopic_engine::{Events, Options, RunOptions, StateLocation};
+use retopic_engine::{Events, Options, Pace, RunOptions, StateLocation};
 use retopic_kafka::{Client, ErrorKind, OffsetKind};
 use retopic_model::codes::repartition::ORDER_UNKNOWN;
 use retopic_model::codes::run::STOPPED;
@@ -164,6 +164,6 @@ impl Session {
 
     /// For another process or a consumer group.
     pub(super) fn longest_wait(&self) -> Duration {
-        self.run.pace.timeout.unwrap_or(time_limit::SHORTEST_DEFAULT)
+        self.run.pace.timeout.unwrap_or(Pace::default_timeout(None))
     }
 }

@@ -11,7 +11,7 @@ use retopic_model::codes::repartition::ORDER_UNKNOWN;
 use retopic_model::{Event, Finding, Partitioner, Rate, Severity, TopicSide};
 
 use super::census::{Census, Sighting, order_of};
-use super::doubts::{Doubt, Doubts};
+use super::doubts::Doubts;
 use super::feed::{Reading, for_each_record, index_of};
 use super::order::{MAX_GENERATIONS, Order, key_hash};
 use super::{Result, Session, boundaries, growths, nonzero};
@@ -45,7 +45,9 @@ impl Survey<'_> {
             let first_stray = partitions.iter().enumerate().find_map(|(at, census)| Some((at, census.first_stray?)));
             let Some((partition, offset)) = first_stray else {
                 if whole.leaves_doubt() {
-                    return boundaries::settle(self, order, &partitions).await;
+                    let order =
+                        boundaries::with_growths(order, &boundaries::recorded(self.session, self.source).await?);
+                    return self.check_keys(&order, Doubts::new(&order, &partitions)).await.map(|()| order);
                 }
                 return Ok(order);
             };
@@ -78,12 +80,7 @@ impl Survey<'_> {
         Ok((partitions, whole))
     }
 
-    /// The first doubt, with its partition and offset.
-    pub(super) async fn check_keys(
-        &self,
-        order: &Order,
-        mut doubts: Doubts<'_>,
-    ) -> Result<Option<(usize, i64, Doubt)>> {
+    async fn check_keys(&self, order: &Order, mut doubts: Doubts<'_>) -> Result<()> {
         let mut scratch = Vec::new();
         for pass in 0..order.passes() {
             let ranges = order.partitions.iter().map(|extent| extent.of_pass(pass)).enumerate();
@@ -97,18 +94,18 @@ impl Survey<'_> {
                     Ok(())
                 })?;
                 if let Some((offset, doubt)) = first {
-                    return Ok(Some((partition, offset, doubt)));
+                    return self.doubt(partition, offset, &doubt.to_string());
                 }
             }
         }
-        Ok(None)
+        Ok(())
     }
 
     fn reading(&self) -> Reading<'_> {
         Reading { activity: "scanning", topic: &self.source.name, rate: self.rate }
     }
 
-    pub(super) fn doubt(&self, partition: usize, offset: i64, why: &str) -> Result<()> {
+    fn doubt(&self, partition: usize, offset: i64, why: &str) -> Result<()> {
         let finding = order_unknown(self.source, partition, offset, why).next(
             "Check `--partitioner`, or name the topic's earlier counts with `--grown-from`. If you take it on, a key's \
              records stay in order within each partition of the source.",

@@ -9,8 +9,6 @@ use retopic_model::{Rate, Size};
 use super::start::Start;
 use super::{Result, Session, admin};
 
-pub(super) const SHORTEST_DEFAULT: Duration = Duration::from_secs(7200);
-
 /// The scan, the copy and the verification each read the topic once. An earlier partition count adds a scan and a pass.
 pub(super) fn estimate(size: Option<Size>, rate: Option<Rate>, earlier_counts: usize) -> Option<Duration> {
     Some(rate?.time_for(size?.times(3 + 2 * earlier_counts)))
@@ -29,12 +27,8 @@ pub(super) async fn set_default(session: &Session, wanted: &Start, earlier_count
         let source = snapshot.topic(&session.source);
         expected = source.and_then(|it| estimate(it.size(), session.rate(it, &it.partitions), earlier_counts));
     }
-    session.default_timeout.set(Some(default_for(expected)));
+    session.default_timeout.set(Some(Pace::default_timeout(expected)));
     Ok(())
-}
-
-fn default_for(estimate: Option<Duration>) -> Duration {
-    estimate.unwrap_or_default().saturating_mul(2).max(SHORTEST_DEFAULT)
 }
 
 pub(super) fn of(pace: &Pace, default_timeout: Option<Duration>) -> Option<Duration> {
@@ -51,7 +45,7 @@ mod tests {
 
     #[test]
     fn the_default_is_two_hours_or_twice_the_estimate_and_gives_way_to_the_flags() {
-        let default = |bytes, earlier_counts| default_for(estimate(bytes, Some(Rate(1000)), earlier_counts));
+        let default = |bytes, earlier_counts| Pace::default_timeout(estimate(bytes, Some(Rate(1000)), earlier_counts));
         assert_eq!([default(None, 0), default(Some(Size(1000)), 0)], [hours(2); 2]);
         assert_eq!([default(Some(Size(3_600_000)), 0), default(Some(Size(3_600_000)), 1)], [hours(6), hours(10)]);
 
